@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 
 from tritonir.dialects.table import VERSIONS, Effect, OpSpec
-from tritonir.ir import Operation
+from tritonir.ir import Operation, Region
 
 __all__ = [
     "VERSIONS",
@@ -23,6 +23,8 @@ DIALECTS = (
     *("amdg", "arith", "builtin", "cf", "gpu", "llvm", "math"),
     *("rocdl", "scf", "tt", "ttg", "ttng", "ub"),
 )
+# The effects that no other op can notice.
+_UNSEEN = (Effect.NONE, Effect.READ, Effect.ALLOCATE)
 
 
 @cache
@@ -48,19 +50,41 @@ def is_terminator(op: Operation) -> bool:
 
 
 def is_pure(op: Operation) -> bool:
-    """Whether the op, with everything inside it, neither reads nor writes memory."""
-    return _has_only(op, (Effect.NONE,))
+    """Whether the op, with everything inside it, ends and neither reads nor writes memory."""
+    return _ends_with_only(op, (Effect.NONE,))
 
 
 def is_removable(op: Operation) -> bool:
-    """Whether the op may be erased once its results are unused."""
-    return not is_terminator(op) and _has_only(op, (Effect.NONE, Effect.READ, Effect.ALLOCATE))
+    """Whether the op may be erased once its results are unused: it ends, and at most reads."""
+    return not is_terminator(op) and _ends_with_only(op, _UNSEEN)
 
 
-def _has_only(op: Operation, effects: tuple[Effect, ...]) -> bool:
-    if op.regions:
-        return all(_own_effect(inner) in effects for inner in op.walk())
-    return _own_effect(op) in effects
+def only_reads(op: Operation) -> bool:
+    """Whether the op, with everything inside it, leaves memory as it is. It need not end."""
+    return all(_own_effect(inner) in _UNSEEN for inner in op.walk())
+
+
+def _ends_with_only(op: Operation, effects: tuple[Effect, ...]) -> bool:
+    if not op.regions:
+        return _own_effect(op) in effects
+    return all(_own_effect(inner) in effects and not _may_not_end(inner) for inner in op.walk())
+
+
+def _may_not_end(op: Operation) -> bool:
+    spec = lookup(op.name)
+    if spec and spec.may_not_end and spec.may_not_end(op):
+        return True
+    return any(map(_branches_back, op.regions))
+
+
+def _branches_back(region: Region) -> bool:
+    """Every cycle of blocks has a branch to one that is written no later."""
+    earlier = set()
+    for block in region.blocks:
+        earlier.add(block)
+        if block.last and not earlier.isdisjoint(block.last.successors):
+            return True
+    return False
 
 
 def _own_effect(op: Operation) -> Effect:

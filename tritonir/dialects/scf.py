@@ -11,7 +11,7 @@ from tritonir.dialects.checks import (
     types_of,
 )
 from tritonir.dialects.table import Effect, OpSpec
-from tritonir.ir import Operation
+from tritonir.ir import IntAttr, Operation, i1
 
 _PARENTS = ("scf.for", "scf.if", "scf.while", "scf.execute_region")
 
@@ -23,6 +23,18 @@ def _check_for(op: Operation) -> str | None:
         or takes(op, 0, [op.operands[0].type, *carried])
         or single_blocks(op, "scf.yield")
     )
+
+
+def _may_stand_still(loop: Operation) -> bool:
+    """Triton does not check that a step is positive, and a loop with a step of 0 never ends."""
+    lower, upper, step = loop.operands[:3]
+    source = step.op
+    while source and source.name in ("arith.extsi", "arith.extui", "arith.bitcast"):
+        source = source.operands[0].op
+    if lower is upper or (source and source.name == "tt.get_num_programs"):
+        return False
+    size = source.attributes.get("value") if source and source.name == "arith.constant" else None
+    return not (isinstance(size, IntAttr) and size.value > 0 and size.type is not i1)
 
 
 def _check_if(op: Operation) -> str | None:
@@ -64,6 +76,7 @@ OPS = [
         attributes="unsignedCmp:unit@3.5-",
         check=_check_for,
         regions=1,
+        may_not_end=_may_stand_still,
     ),
     OpSpec(
         "scf.if",
@@ -80,6 +93,7 @@ OPS = [
         Effect.NONE,
         check=_check_while,
         regions=2,
+        may_not_end=lambda loop: True,
     ),
     OpSpec(
         "scf.execute_region",

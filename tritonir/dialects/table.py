@@ -93,7 +93,7 @@ class OpSpec:
 
     An op whose `syntax` is None has only the generic form. `regions` is None where their number
     varies. `parents` names the ops that it may sit in, if not all. `old_names` maps a version
-    range to the name that the op had then.
+    range to the name that the op had then. `may_not_end` says whether a loop might run for ever.
     """
 
     def __init__(
@@ -113,6 +113,7 @@ class OpSpec:
         parents: tuple[str, ...] = (),
         isolated: bool = False,
         equal_groups: bool = False,
+        may_not_end: Callable[[Operation], bool] | None = None,
     ) -> None:
         self.name = name
         self.effect = effect
@@ -123,6 +124,7 @@ class OpSpec:
         self.parents = parents
         self.isolated = isolated
         self.equal_groups = equal_groups
+        self.may_not_end = may_not_end
         self.old_names = old_names or {}
         self._signature = signature
         self._attributes = attributes

@@ -26,7 +26,7 @@ class DCE(Pass):
             values = [value for op in ops for value in op.results]
             erase_unneeded(values + [value for block in blocks for value in block.arguments])
             for op in reversed(module.walk()):
-                if not op.results and _is_removable(op):
+                if not op.results and dialects.is_removable(op):
                     op.erase()
             # An op with regions frees what they used only once it has gone.
             if len(module.walk()) == len(ops):
@@ -78,7 +78,7 @@ class _Sources:
             return None
         if channel := self._flow.channel(value):
             return None if _has_positional_hints(channel) else channel
-        return value.op if value.op and _is_removable(value.op) else None
+        return value.op if value.op and dialects.is_removable(value.op) else None
 
     def dead(self) -> list[_Node]:
         sent: dict[Operation, set[int]] = {}
@@ -105,14 +105,6 @@ class _Sources:
 
 def _outputs(node: _Node) -> Iterable[Value]:
     return node.receivers if isinstance(node, Channel) else node.results
-
-
-def _is_removable(op: Operation) -> bool:
-    if op.name in ("scf.for", "scf.if"):
-        body = (inner for region in op.regions for block in region.blocks for inner in block)
-        return all(inner.name == "scf.yield" or _is_removable(inner) for inner in body)
-    # An `scf.while` may not end.
-    return op.name != "scf.while" and not dialects.is_terminator(op) and dialects.is_removable(op)
 
 
 def _has_positional_hints(channel: Channel) -> bool:

@@ -41,7 +41,7 @@ def _as_choice(value: Value) -> _Choice | None:
 def absorb_epilogue(loop: Operation) -> bool:
     """Says whether the loop now runs the epilogue's iteration itself."""
     updates = _guarded_updates(loop)
-    if not updates or loop.attr("unsignedCmp") or not dialects.is_removable(loop):
+    if not updates or loop.attr("unsignedCmp") or not dialects.only_reads(loop):
         return False
     runs = next(iter(updates.values())).condition
     matcher = _Matcher(loop, runs)
