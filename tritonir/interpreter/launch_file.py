@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import stat
 from collections.abc import Mapping
 from difflib import get_close_matches
 from math import isfinite
@@ -157,6 +158,8 @@ def _bounds(given: Any, dtype: DType) -> tuple[float, float]:
 def _file_contents(entry: Mapping[str, Any], folder: Path) -> Array:
     name = entry["file"]
     try:
+        if not stat.S_ISREG((folder / name).stat().st_mode):  # Opening a pipe would wait for ever.
+            raise _Invalid(f"{_shown(name)} is not an ordinary file")
         data = np.load(folder / name, mmap_mode="r", allow_pickle=False)
     except OSError as error:
         raise _Invalid(f"cannot read {_shown(name)}: {error.strerror}") from None

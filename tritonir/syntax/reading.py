@@ -40,6 +40,8 @@ def read_text(path: str | os.PathLike[str]) -> str:
             return decode(file.read(MAX_FILE_BYTES + 1), name)
     except OSError as error:
         raise TritonIRError(Diagnostic(f"cannot read it: {error.strerror}", name)) from None
+    except ValueError:
+        raise TritonIRError(Diagnostic("no file can have this name", name)) from None
 
 
 def parse(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +22,7 @@ from tritonir.syntax.source import FileSource
 from tritonir.targets import Target, target_of
 from tritonir.transforms.base import Remark
 from tritonir.transforms.manager import run_passes
+from tritonir.view.python_sources import PythonSources
 from tritonir.view.subject import Subject
 
 FORMAT_VERSION = 1
@@ -51,6 +51,7 @@ class ModuleReport:
         self.target = target or target_of(module)
         aliases = module.source.aliases if isinstance(module.source, FileSource) else []
         self._names: dict[object, str] = {alias.value: alias.name for alias in reversed(aliases)}
+        self._python = PythonSources()
         self._unnamed: Counter[str] = Counter()
         self._entries: dict[object, Entry] = {}
         self._by_type: dict[Type, Entry] = {}
@@ -122,9 +123,7 @@ class ModuleReport:
 
     def _place(self, op: Operation) -> Record:
         position = op.loc.position if op.loc else None
-        # Only Python files are quoted, so that IR cannot pull other files into a page.
-        is_python = position is not None and position.file.endswith(".py")
-        code = linecache.getline(position.file, position.line) if position and is_python else ""
+        code = self._python.line(position) if position else ""
         return {
             "op": op.name,
             "line": op.line,
