@@ -3,10 +3,13 @@
 These need a process of their own, with the stand-in HIP library: test_jit.py starts it.
 """
 
+import contextlib
+import gc
 import os
 import re
 import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,13 +18,15 @@ import triton
 import triton.language as tl
 from runtime.hip_stand_in import device, host
 from runtime.marker_pass import AddInstead
+from triton.backends.amd.compiler import HIPBackend
 from triton.backends.compiler import GPUTarget
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-from tritonir.runtime import PassWarning, use_passes
+from tritonir.runtime import PassHook, PassWarning, use_passes
 from tritonir.runtime.jit.report import reports
+from tritonir.runtime.jit.selection import in_use
 from tritonir.transforms.base import Pass
 
 N = 64
@@ -60,8 +65,36 @@ def launch(kernel, stride=2, start=0, **options):
     return added
 
 
+def warm_up(kernel):
+    return kernel.warmup(host.zeros(N)[0], host.zeros(N)[0], 2, BLOCK=N, num_warps=1, grid=(1,))
+
+
+def source_of(gather):
+    signature = {"x_ptr": "*fp32", "out_ptr": "*fp32", "stride": "i32", "BLOCK": "constexpr"}
+    marks = {(index,): [["tt.pointer_range", 32]] for index in (0, 1)}
+    return triton.compiler.ASTSource(gather, signature, {"BLOCK": N}, marks)
+
+
 def loads_run():
     return set(re.findall(r"\b(buffer|global)_load", device.launched[-1]))
+
+
+@contextlib.contextmanager
+def queued_compilations():
+    """They wait until the function that this gives is called, which waits for them."""
+    go = threading.Event()
+    with ThreadPoolExecutor(1) as pool, triton.AsyncCompileMode(pool):
+        pool.submit(go.wait, 60)
+        yield lambda: (go.set(), pool.submit(int).result())
+
+
+def test_a_compilation_queued_before_the_first_pipeline_gets_none(gather):
+    """First in the file, so that Triton is not hooked yet."""
+    with queued_compilations() as run_them:
+        warm_up(gather)
+        with use_passes(AddInstead(5.0)):
+            run_them()
+    assert launch(gather) == 1
 
 
 def test_the_pipeline_is_in_the_memory_and_disk_cache_keys(gather):
@@ -100,6 +133,58 @@ def test_one_call_applies_in_other_threads_until_removed(gather):
     hook.remove()
     assert (results, launch(gather)) == ([5], 1)
     assert triton.knobs.runtime.add_stages_inspection_hook is None
+
+
+def test_a_call_whose_result_is_dropped_stays_in_use(gather):
+    use_passes(AddInstead(5.0))
+    gc.collect()
+    try:
+        assert launch(gather) == 5
+    finally:
+        PassHook(in_use[-1]).remove()  # a second handle on the same pipeline
+
+
+def test_a_queued_compilation_keeps_the_pipeline_of_its_call(gather):
+    with queued_compilations() as run_them:
+        with use_passes(AddInstead(5.0), GUARDED):
+            warm_up(gather)
+        warm_up(gather)
+        with use_passes(AddInstead(7.0)):
+            run_them()
+    assert launch(gather) == 1
+    with use_passes(AddInstead(5.0), GUARDED):
+        assert (launch(gather), loads_run()) == (5, {"buffer"})
+        assert launch(gather, stride=-2, start=2 * N) == 5
+
+
+@pytest.mark.parametrize(("recorded", "loaded"), [(5.0, 7.0), (5.0, 1.0), (1.0, 7.0)])
+def test_preload_compiles_for_the_pipeline_in_use(gather, monkeypatch, recorded, loaded):
+    def adding(amount):
+        return contextlib.nullcontext() if amount == 1 else use_passes(AddInstead(amount))
+
+    calls = []
+    monkeypatch.setattr(triton.knobs.runtime, "jit_cache_hook", lambda **call: calls.append(call))
+    with adding(recorded):
+        launch(gather)
+    gather.device_caches.clear()
+    with adding(loaded):
+        gather.preload(calls[0]["compile"]["specialization_data"])
+        calls.clear()
+        assert (launch(gather), calls) == (loaded, [])
+    with adding(recorded):
+        assert launch(gather) == recorded
+
+
+@pytest.mark.parametrize(("arch", "lanes"), [("gfx908", 64), ("gfx1250", 32)])
+def test_a_chip_without_our_rules_keeps_tritons_buffer_ops(gather, arch, lanes):
+    def assembly():
+        kernel = triton.compile(source_of(gather), GPUTarget("hip", arch, lanes), {"num_warps": 1})
+        return kernel.asm["amdgcn"]
+
+    stock = assembly()
+    with use_passes(GUARDED):
+        assert assembly() == stock
+    assert "buffer_store" in stock
 
 
 def test_ours_replaces_tritons_pass_which_reads_zeros_below_a_view(gather):
@@ -151,6 +236,47 @@ def test_a_kernel_object_stays_guarded_after_the_block(gather):
     assert "buffer_load" in kernel.asm["amdgcn"]
     kernel[1, 1, 1](x, out, stride, N)
     assert np.array_equal(result, VALUES[:N] + 1)
+
+
+@pytest.mark.parametrize("origin", ["triton.compile", "warmup", "a launch"])
+def test_code_taken_out_of_a_kernel_is_right_under_any_launcher(gather, origin):
+    x, _ = host.to_device(VALUES, start=2 * N)
+    out, result = host.zeros(N)
+    with use_passes(GUARDED) as hook:
+        if origin == "triton.compile":
+            kernel = triton.compile(source_of(gather), options={"num_warps": 1})
+            kernel._init_handles()
+        elif origin == "warmup":
+            kernel = warm_up(gather)
+        else:
+            kernel = gather[(1,)](x, out, 2, BLOCK=N, num_warps=1)
+    own_launcher = triton.runtime.driver.active.launcher_cls(kernel.src, kernel.metadata)
+    handles = kernel.function, kernel.packed_metadata
+    own_launcher(1, 1, 1, 0, *handles, None, None, None, x, out, -2, N)
+    assert np.array_equal(result, VALUES[2 * N : 0 : -2] + 1)
+    assert (kernel.asm["amdgcn"], kernel.asm["hsaco"]) == (device.launched[-1], kernel.kernel)
+    assert len(hook.kernels) == 1
+
+
+def test_launching_a_guarded_kernel_compiles_it_once(gather, monkeypatch):
+    compiled = []
+    monkeypatch.setattr(triton.knobs.compilation, "listener", lambda **_: compiled.append(1))
+    x, out = host.zeros(2 * N)[0], host.zeros(N)[0]
+    with use_passes(GUARDED), ThreadPoolExecutor(1) as pool, triton.AsyncCompileMode(pool):
+        launch(gather)
+        kernel = gather[(1,)](x, out, 2, BLOCK=N, num_warps=1)
+    kernel[1, 1, 1](x, out, 2, N)
+    assert kernel.n_regs == kernel.unchecked.n_regs
+    assert "global_load" not in kernel.unchecked.asm["amdgcn"]
+    assert (compiled, loads_run()) == ([1], {"buffer"})
+
+
+def test_launches_use_the_module_that_a_library_was_given(gather):
+    with use_passes(GUARDED):
+        kernel = warm_up(gather)
+        assert kernel.module is not None
+        assert launch(gather) == 1
+    assert device.launched[-1] == kernel.asm["amdgcn"]
 
 
 def test_the_condition_finds_its_arguments_among_tuples_constants_and_ones():
@@ -259,20 +385,71 @@ def test_a_failing_pass_gives_a_warning_and_the_original_kernel(gather, how):
         assert hook.kernels[0].failure
 
 
-def test_an_earlier_stage_hook_still_runs_and_is_put_back(gather):
-    seen = []
+def test_a_kernel_that_a_pipeline_fails_on_keeps_tritons_buffer_ops(gather):
+    with use_passes("buffer-ops", Broken("raises")), pytest.warns(PassWarning):
+        assert (launch(gather), loads_run()) == (1, {"buffer"})
 
-    def theirs(backend=None, stages=None, *rest):
+
+@pytest.mark.parametrize("stage", ["llir", "amdgcn", "hsaco"])
+def test_a_failure_in_a_later_stage_gives_the_original_kernel(gather, monkeypatch, stage):
+    stock = warm_up(gather).asm
+    make, calls = getattr(HIPBackend, f"make_{stage}"), []
+
+    def fail_once(*arguments):
+        calls.append(stage)
+        if len(calls) == 1:
+            raise RuntimeError("out of luck")
+        return make(*arguments)
+
+    monkeypatch.setattr(HIPBackend, f"make_{stage}", staticmethod(fail_once))
+    passes = AddInstead(20.0 + len(stage)), GUARDED
+    with use_passes(*passes) as hook, pytest.warns(PassWarning, match=f"{stage} .*out of luck"):
+        assert launch(gather) == 1
+        assert warm_up(gather).asm == stock
+    assert hook.kernels[0].condition is None
+
+
+def stage_hook(change):
+    def hook(backend=None, stages=None, options=None, *rest):
         if backend is None:
             return f"theirs{os.getpid()}", "theirs"
-        lower = stages["llir"]
-        stages["llir"] = lambda module, data: seen.append(str(module)) or lower(module, data)
-        return None
+        return change(backend, stages, options)
 
-    with triton.knobs.runtime.scope(), warnings.catch_warnings():
+    return hook
+
+
+@pytest.mark.parametrize(("when", "amount"), [("earlier", 11.0), ("later", 12.0)])
+def test_a_stage_hook_runs_beside_the_passes(gather, when, amount):
+    seen = []
+
+    def watch_ttgir(backend, stages, options):
+        make = stages["ttgir"]
+        stages["ttgir"] = lambda *call: seen.append(make(*call)) or seen[-1]
+
+    theirs, knobs = stage_hook(watch_ttgir), triton.knobs.runtime
+    with knobs.scope(), warnings.catch_warnings():
         warnings.simplefilter("error", PassWarning)
-        triton.knobs.runtime.add_stages_inspection_hook = theirs
-        with use_passes(AddInstead(11.0)):
-            assert launch(gather) == 11
-        assert triton.knobs.runtime.add_stages_inspection_hook is theirs
-    assert "1.100000e+01" in seen[0]
+        knobs.add_stages_inspection_hook = theirs if when == "earlier" else None
+        with use_passes(AddInstead(amount)):
+            if when == "later":
+                knobs.add_stages_inspection_hook = theirs
+            assert launch(gather) == amount
+        assert knobs.add_stages_inspection_hook is theirs
+    assert len(seen) == 1
+
+
+def test_a_stage_hook_that_leaves_no_place_for_the_passes_gives_a_warning(gather, monkeypatch):
+    def replace_ttgir(backend, stages, options):
+        stages["ttgir"] = lambda module, data: HIPBackend.make_ttgir(module, data, options)
+
+    theirs = stage_hook(replace_ttgir)
+    monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", theirs)
+    with use_passes(AddInstead(13.0)), pytest.warns(PassWarning, match="a stage hook replaced"):
+        assert launch(gather) == 1
+
+
+def test_a_ttgir_file_skips_the_passes_with_a_warning(gather, tmp_path):
+    path = tmp_path / "gather.ttgir"
+    path.write_text(warm_up(gather).asm["ttgir"])
+    with use_passes(AddInstead(5.0)), pytest.warns(PassWarning, match="its source is a file"):
+        triton.compile(str(path))

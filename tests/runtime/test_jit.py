@@ -8,7 +8,7 @@ import pytest
 
 SCENARIOS = Path(__file__).with_name("jit_scenarios.py")
 # The releases between the oldest and the newest run what depends on Triton's insides.
-ESSENTIALS = "cache_keys or fails_the_condition"
+ESSENTIALS = "cache_keys or fails_the_condition or queued or preload or compiles_it_once"
 
 
 @pytest.mark.parametrize(

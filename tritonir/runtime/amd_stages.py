@@ -17,7 +17,7 @@ from triton.backends.compiler import BaseBackend
 Stage = Callable[[Any, dict[str, Any]], Any]
 
 
-class _Overlay:
+class Overlay:
     """An object seen with a few attributes replaced."""
 
     def __init__(self, base: object, **replaced: object) -> None:
@@ -27,18 +27,17 @@ class _Overlay:
         return getattr(self._base, name)
 
 
-def plain_ttgir_stage(backend: Any, options: Any) -> Stage:
-    """The back end's own stage, less its buffer ops and the folding that erases assumes.
+def plain_ttgir_stage(stage: Any, options: Any) -> Stage:
+    """The back end's `make_ttgir`, less its buffer ops and the folding that erases assumes.
 
     The stage runs over a private copy of its globals: setting Triton's knobs instead would
     reach other threads' compilations, and stop the JIT from marking `tt.pointer_range`.
     """
-    stage = backend.make_ttgir
-    without_folding = _Overlay(amd.passes.ttgpuir, add_fold_true_cmpi=lambda manager: None)
+    without_folding = Overlay(amd.passes.ttgpuir, add_fold_true_cmpi=lambda manager: None)
     namespace = {
         **stage.__globals__,
-        "knobs": _Overlay(knobs, amd=_Overlay(knobs.amd, use_buffer_ops=False)),
-        "amd": _Overlay(amd, passes=_Overlay(amd.passes, ttgpuir=without_folding)),
+        "knobs": Overlay(knobs, amd=Overlay(knobs.amd, use_buffer_ops=False)),
+        "amd": Overlay(amd, passes=Overlay(amd.passes, ttgpuir=without_folding)),
     }
     copy = FunctionType(stage.__code__, namespace, None, stage.__defaults__, stage.__closure__)
     return lambda module, metadata: copy(module, metadata, options)

@@ -63,7 +63,7 @@ def _stages_to_ttgir(backend: Any, options: Any, language: Any) -> list[Any]:
     stages: dict[str, Any] = {}
     backend.add_stages(stages, options, language)
     if backend.target.backend == "hip" and "ttir" in stages:
-        stages["ttgir"] = amd_stages.plain_ttgir_stage(backend, options)
+        stages["ttgir"] = amd_stages.plain_ttgir_stage(backend.make_ttgir, options)
     return list(stages.values())[: list(stages).index("ttgir") + 1]
 
 

@@ -40,7 +40,7 @@ def compile_text(
     elif target[0] == "hip":
         from tritonir.runtime.amd_stages import plain_ttgir_stage
 
-        stages["ttgir"] = plain_ttgir_stage(backend, options)
+        stages["ttgir"] = plain_ttgir_stage(backend.make_ttgir, options)
     for name, stage in stages.items():
         if until in artifacts:
             break

@@ -5,18 +5,20 @@ from __future__ import annotations
 import functools
 import operator
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from triton.compiler import CompiledKernel
 
 from tritonir.analysis.conditions import Condition
-from tritonir.runtime.jit.report import KernelReport
+from tritonir.runtime.jit.report import METADATA_KEY, KernelReport
 
 Launcher = Callable[..., Any]
 # A launcher is called with the grid, the stream, the function, the packed metadata, three
 # values for profilers, and then the kernel's arguments.
-_FUNCTION, _PROFILING, _ARGUMENTS = 4, 6, 9
+_ARGUMENTS = 9
+_FIGURES = ("n_regs", "n_spills", "n_max_threads")
 _REMEMBERED_LAUNCHES = 256
 
 
@@ -31,26 +33,82 @@ def can_check(source: Any) -> bool:
     return not any(kind.startswith("tensordesc") for _, kind in _passed(source.signature))
 
 
-def add_guard(
-    kernel: Any, record: dict[str, Any], report: KernelReport, compile_original: Callable[[], Any]
-) -> None:
-    """From now on, however the kernel is launched, a failed check runs the original instead."""
-    original = functools.cache(compile_original)
+class GuardedKernel(CompiledKernel):  # type: ignore[misc]
+    """What the JIT holds in place of a kernel that has a condition.
 
-    def launch_original(*call: Any) -> Any:
-        report.fallbacks += 1
-        other = original()
-        run = other.run  # loads it, which sets `function`
-        return run(*call[:_FUNCTION], other.function, other.packed_metadata, *call[_PROFILING:])
+    `unchecked` is that kernel, and only `run` leads to it. Whoever asks this object for code, a
+    handle or metadata may be about to launch it without us, and gets those of a twin that is right
+    on any launch. The twin is compiled then.
+    """
 
-    kernel.guard = functools.partial(_guarded, kernel.src.signature, record, launch_original)
-    kernel.__class__ = _GuardedKernel
+    def __init__(
+        self,
+        unchecked: Any,
+        report: KernelReport,
+        *,
+        compile_fallback: Callable[[], Any],
+        compile_exported: Callable[[], Any],
+    ) -> None:
+        self.unchecked, self.name, self.src = unchecked, unchecked.name, unchecked.src
+        self.launch_metadata = unchecked.launch_metadata
+        self._init_handles = unchecked._init_handles
+        self._report = report
+        self._fallback = functools.cache(lambda: _launcher_of(compile_fallback()))
+        self._exported = functools.cache(compile_exported)
 
+    def __del__(self) -> None:
+        """Each of the real kernels unloads itself."""
 
-class _GuardedKernel(CompiledKernel):  # type: ignore[misc]
     @functools.cached_property
-    def run(self) -> Any:
-        return self.guard(super().run)
+    def run(self) -> Launcher:
+        def fall_back(*call: Any) -> Any:
+            self._report.fallbacks += 1
+            return self._fallback()(*call)
+
+        record = getattr(self.unchecked.metadata, METADATA_KEY)
+        return _guarded(self.src.signature, record, fall_back, _launcher_of(self.unchecked))
+
+    @property
+    def function(self) -> Any:
+        return None if _is_asked_by_triton() else _loaded(self._exported()).function
+
+    @property
+    def packed_metadata(self) -> Any:
+        return None if _is_asked_by_triton() else self._exported().packed_metadata
+
+    @property
+    def module(self) -> Any:
+        """Libraries such as NVSHMEM set up globals in it, so launches must use it from now on."""
+        vars(self)["run"] = _launcher_of(self._exported())
+        return self._exported().module
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _FIGURES:
+            return getattr(self.unchecked, name)
+        if name == "unchecked" or name not in vars(self.unchecked):
+            raise AttributeError(name)
+        return getattr(self._exported(), name)
+
+
+def _is_asked_by_triton() -> bool:
+    """Triton reads a handle at each launch, but only to pass it to `run`, which has its own."""
+    caller = sys._getframe(2)
+    if caller.f_globals.get("__name__") == "triton.runtime._async_compile":  # a future forwards
+        caller = sys._getframe(3)
+    return caller.f_globals.get("__name__") in ("triton.runtime.jit", "triton.compiler.compiler")
+
+
+def _loaded(kernel: Any) -> Any:
+    kernel._init_handles()
+    return kernel
+
+
+def _launcher_of(kernel: Any) -> Launcher:
+    """It launches this kernel, whichever handle it is given."""
+    run = kernel.run  # loads it, which sets `function`
+    return lambda x, y, z, stream, _function, _metadata, *rest: run(
+        x, y, z, stream, kernel.function, kernel.packed_metadata, *rest
+    )
 
 
 def _guarded(

@@ -4,30 +4,26 @@ from __future__ import annotations
 
 import contextlib
 import sys
+import threading
 from typing import Self, TextIO
 
 from tritonir.runtime.installed import require_triton
 from tritonir.runtime.jit.pipeline import Pipeline
 from tritonir.runtime.jit.report import KernelReport, reports
+from tritonir.runtime.jit.selection import in_use
 from tritonir.transforms.base import Pass, Remark
 from tritonir.transforms.manager import pass_instances
 
-_inductor_hooks = contextlib.ExitStack()
+_launch_hooks, _inductor_hooks = contextlib.ExitStack(), contextlib.ExitStack()
+_switching = threading.RLock()
 
 
 class PassHook:
     """A pipeline that is in use, until `remove()` or the end of its `with` block."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        from tritonir.runtime.jit import patches
-
         self._pipeline = pipeline
-        self._undo = contextlib.ExitStack()
-        self._undo.enter_context(patches.hooked())
-        self._undo.callback(_tell_torch)
-        self._undo.callback(patches.in_use.remove, pipeline)
-        patches.in_use.append(pipeline)
-        _tell_torch()
+        _switch(pipeline, is_on=True)
 
     @property
     def kernels(self) -> list[KernelReport]:
@@ -45,7 +41,7 @@ class PassHook:
                 print(line, file=file or sys.stderr)
 
     def remove(self) -> None:
-        self._undo.close()
+        _switch(self._pipeline, is_on=False)
 
     def __enter__(self) -> Self:
         return self
@@ -58,16 +54,26 @@ def use_passes(*passes: Pass | str) -> PassHook:
     """Run passes on the TTGIR of every kernel that Triton compiles from now on, in any thread.
 
     Each argument is a pass or a pipeline's text, such as `"buffer-ops{guard=launch},cse"`. Where
-    calls nest, the latest applies alone. Use the result in a `with`, or call its `remove()`.
+    calls nest, the latest applies alone. It lasts until the result's `with` block ends or its
+    `remove()` is called, whether or not the result is kept.
     """
     require_triton("running passes in the JIT")
     return PassHook(Pipeline.of(pass_instances(passes)))
 
 
-def _tell_torch() -> None:
+def _switch(pipeline: Pipeline, *, is_on: bool) -> None:
     from tritonir.runtime.jit import inductor, patches
 
-    _inductor_hooks.close()
-    if patches.in_use:
-        inductor.hook_inductor(_inductor_hooks)
-    inductor.forget_compiled_graphs()
+    with _switching:
+        if is_on == (pipeline in in_use):
+            return
+        if not in_use:
+            patches.hook_compiler()
+            patches.hook_launches(_launch_hooks)
+        (in_use.append if is_on else in_use.remove)(pipeline)
+        _inductor_hooks.close()
+        if in_use:
+            inductor.hook_inductor(_inductor_hooks)
+        else:
+            _launch_hooks.close()
+        inductor.forget_compiled_graphs()

@@ -7,7 +7,7 @@ import sys
 import warnings
 from typing import Any
 
-from tritonir.runtime.jit import patches
+from tritonir.runtime.jit import patches, selection
 from tritonir.runtime.jit.pipeline import Pipeline
 from tritonir.runtime.jit.replacing import replace_attribute, when_imported
 from tritonir.runtime.jit.report import KernelReport, PassWarning, file_report, reports
@@ -41,7 +41,7 @@ def _keyed_by_pipeline(construct: Any) -> Any:
 
     def construct_with_key(details: Any, *arguments: Any, **named: Any) -> None:
         construct(details, *arguments, **named)
-        details.tritonir_pipeline = patches.current_key()
+        details.tritonir_pipeline = selection.current_key()
 
     return construct_with_key
 
@@ -50,7 +50,7 @@ def _only_for_built_in(use_process_pool: Any) -> Any:
     """A worker cannot import a pass from a script or a notebook, so those compile here."""
 
     def decide(*_: Any) -> bool:
-        pipeline = patches.current()
+        pipeline = selection.current()
         passes = pipeline.passes if pipeline else ()
         portable = all(type(item).__module__.startswith("tritonir.") for item in passes)
         return portable and bool(use_process_pool())
@@ -62,13 +62,14 @@ class _Errand:
     """Stands for the function that Inductor sends to a worker, and takes the pipeline along."""
 
     def __init__(self, _replaced: Any) -> None:
-        self._pipeline = patches.current()
+        self._pipeline = selection.current()
 
     def __call__(self, *arguments: Any) -> Any:
         from torch._inductor.runtime.compile_tasks import _worker_compile_triton
 
         assert self._pipeline is not None
-        with patches.applying(self._pipeline), warnings.catch_warnings():
+        patches.hook_compiler()
+        with selection.pinned(self._pipeline), warnings.catch_warnings():
             warnings.simplefilter("ignore", PassWarning)  # The parent gives them.
             result = _worker_compile_triton(*arguments)
         return _Answer(result, self._pipeline, reports.pop(self._pipeline.root_key, {}))

@@ -14,12 +14,16 @@ from tritonir.transforms.base import Pass
 
 @dataclass(frozen=True, eq=False)
 class Pipeline:
-    """`replaces_buffer_pass` turns Triton's own off. `checks_launches` allows a condition."""
+    """`replaces_buffer_pass` turns Triton's own off. `checks_launches` allows a condition.
+
+    `is_reported` is false of a variant that only stands beside a kernel with a report of its own.
+    """
 
     passes: tuple[Pass, ...]
     key: str
     replaces_buffer_pass: bool
     checks_launches: bool = True
+    is_reported: bool = True
 
     @classmethod
     def of(cls, passes: Iterable[Pass]) -> Pipeline:
@@ -34,17 +38,24 @@ class Pipeline:
     @cached_property
     def fallback(self) -> Pipeline:
         """For a launch that fails the condition. Triton's pass stays off: it would not check."""
-        return self._variant("fallback", [item for item in self.passes if not _guarded(item)])
+        unguarded = (item for item in self.passes if not _guarded(item))
+        return self._variant("fallback", unguarded, is_reported=False)
 
     @cached_property
     def self_checking(self) -> Pipeline:
         """For a kernel whose launches we cannot check."""
-        return self._variant("in-kernel", map(_with_kernel_guard, self.passes))
+        return self._variant("in-kernel", map(_with_kernel_guard, self.passes), is_reported=True)
 
-    def _variant(self, name: str, passes: Iterable[Pass]) -> Pipeline:
+    @cached_property
+    def exported(self) -> Pipeline:
+        """For whoever takes the code out of a kernel whose launches we do check."""
+        return self._variant("exported", self.self_checking.passes, is_reported=False)
+
+    def _variant(self, name: str, passes: Iterable[Pass], *, is_reported: bool) -> Pipeline:
         if not self.checks_launches:
             return self
-        return Pipeline(tuple(passes), f"{self.key}/{name}", self.replaces_buffer_pass, False)
+        key = f"{self.key}/{name}"
+        return Pipeline(tuple(passes), key, self.replaces_buffer_pass, False, is_reported)
 
 
 def _guarded(item: Pass) -> bool:

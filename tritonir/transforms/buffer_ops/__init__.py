@@ -116,6 +116,11 @@ class BufferOps(Pass):
             )
 
 
+def has_rules_for(module: Module) -> bool:
+    """Whether the pass can convert anything on this module's chip."""
+    return not isinstance(_family_of(module.kernel), Leave)
+
+
 def _family_of(function: Function) -> str | Leave:
     owner = next((op for op in function.op.ancestors() if "ttg.target" in op.attributes), None)
     target = target_of(owner) if owner else None
