@@ -86,7 +86,7 @@ def _access(op: Operation, known: Mapping[str, AxisInfo]) -> _Access:
     ]
     limit = _DESCRIPTOR_BYTES // size // max(widths) * max(widths)
     active = builder.compare("ult", offsets, builder.constant(limit, offsets.type))
-    _hint(active, constancy=list(map(max, widths, info.constancy)))
+    _hint(active, info, constancy=list(map(max, widths, info.constancy)))
     return _Access(base, offsets, builder.binary("arith.andi", mask, active) if mask else active)
 
 
@@ -101,12 +101,15 @@ def _wrapped(
         run if run > 1 else length
         for run, length in zip(aligned_runs, info.contiguity, strict=True)
     ]
-    _hint(wrapped, contiguity=runs, divisibility=info.divisibility)
+    _hint(wrapped, info, contiguity=runs, divisibility=info.divisibility)
     return wrapped
 
 
-def _hint(value: Value, **facts: Sequence[int]) -> None:
+def _hint(value: Value, offsets: AxisInfo, **facts: Sequence[int]) -> None:
     assert value.op
+    # Triton folds an op on equal lanes to a scalar, and then fails on hints of the tensor's rank.
+    if all(map(int.__ge__, offsets.constancy, value.type.shape)):
+        return
     for name, per_axis in facts.items():
         items = [IntAttr(min(number, _LARGEST_HINT)) for number in per_axis]
         distinct = items if len(set(items)) > 1 else items[:1]

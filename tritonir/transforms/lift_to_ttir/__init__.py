@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 from tritonir import dialects
 from tritonir.ir import MemDescType, Module, Operation
+from tritonir.targets import target_of
 from tritonir.transforms.base import Pass, PassContext
 from tritonir.transforms.cse import CSE
 from tritonir.transforms.dce import DCE
+from tritonir.transforms.lift_to_ttir.element_order import fix_element_order
 from tritonir.transforms.lift_to_ttir.epilogue import absorb_epilogue
+from tritonir.transforms.lift_to_ttir.foreign_code import check_is_elementwise
 from tritonir.transforms.lift_to_ttir.hazards import BARRIERS, loads_may_move
 from tritonir.transforms.lift_to_ttir.layouts import erase_layouts, erase_target, names_a_layout
 from tritonir.transforms.lift_to_ttir.microscaling import lift_upcasts, orient_scales
@@ -43,10 +46,11 @@ class LiftToTTIR(Pass):
             erase_scheduling(function)
         _check_ops_are_known(module)
         for function in module.functions:
+            fix_element_order(function)
             orient_scales(function)
             erase_layouts(function)
             lift_warp_group_dots(function)
-            simplify_accesses(function)
+            simplify_accesses(function, target_of(module))
             buffers_to_values(function)
             lift_slices(function)
             lift_upcasts(function)
@@ -108,6 +112,7 @@ def _check_ops_are_known(module: Module) -> None:
     for op in module.walk():
         if dialects.lookup(op.name) is None:
             raise cannot_lift(op, "the op is unknown, so its layouts cannot be erased")
+        check_is_elementwise(op)
 
 
 def _check_is_ttir(module: Module) -> None:

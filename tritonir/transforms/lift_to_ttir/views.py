@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from tritonir.ir import DenseArrayAttr, Function, Operation, TensorType, Type, Value, i64
 from tritonir.rewrite import Builder, replace
+from tritonir.targets import Target
 from tritonir.transforms.lift_to_ttir import tensors
-from tritonir.transforms.lift_to_ttir.values import cannot_lift, constant_of
+from tritonir.transforms.lift_to_ttir.values import cannot_lift, constant_of, zero
 
 _WAITS = ("ttg.async_wait", "ttg.async_commit_group", "amdg.async_wait")
 _LOAD_ATTRIBUTES = ("cache", "evict", "isVolatile")
@@ -32,11 +33,11 @@ def contents_type(view: Value) -> Type:
     return TensorType(view.type.shape, view.type.scalar)
 
 
-def simplify_accesses(function: Function) -> None:
+def simplify_accesses(function: Function, target: Target | None) -> None:
     """Afterwards the only views left select one slot of a ring buffer."""
     for op in function.walk("ttg.local_dealloc"):
         op.erase()
-    _complete_copies_at_once(function)
+    _complete_copies_at_once(function, target)
     for op in function.walk("ttg.local_alloc"):
         if op.operands:
             _store(Builder.after(op), op.operands[0], op.result)
@@ -47,19 +48,36 @@ def simplify_accesses(function: Function) -> None:
             _move_accesses_to_parent(op)
 
 
-def _complete_copies_at_once(function: Function) -> None:
+def _complete_copies_at_once(function: Function, target: Target | None) -> None:
     """A program may not look at a copy before it has waited, so no one can tell."""
+    copies = function.walk("ttg.async_copy_global_to_local")
+    pipelined = set(filter(_fills_a_pipeline_slot, copies))
     for op in function.walk("ttg.local_load"):
         op.set_operands(op.operands[:1], op.operand_names[:1])
     for op in function.walk(*_WAITS):
         op.set_operands((), ())
-    for op in function.walk("ttg.async_copy_global_to_local"):
+    for op in copies:
         builder = Builder.before(op)
         pointers, view = op.operands[:2]
-        operands = {"ptr": pointers, "mask": op.operand("mask"), "other": op.operand("other")}
+        mask, other = op.operand("mask"), op.operand("other")
+        # With no `other`, NVIDIA's copy writes zeros to masked slots, and AMD's leaves them alone.
+        if mask and not other:
+            if target is None or target.backend != "hip":
+                other = zero(builder, contents_type(view))
+            elif op not in pipelined:
+                other = _load(builder, view)
+        operands = {"ptr": pointers, "mask": mask, "other": other}
         kept = {name: op.attributes[name] for name in _LOAD_ATTRIBUTES if name in op.attributes}
         _store(builder, builder.op("tt.load", operands, [contents_type(view)], kept).result, view)
         replace(op, builder.op("ttg.async_commit_group", results=[op.result.type]))
+
+
+def _fills_a_pipeline_slot(copy: Operation) -> bool:
+    """Whether Triton's pipeliner made the copy from a load, whose masked lanes were undefined.
+
+    It commits each copy by its token, which a kernel's author has no way to write.
+    """
+    return any(user.name == "ttg.async_commit_group" for user in copy.result.users)
 
 
 def erase_waits(function: Function) -> None:

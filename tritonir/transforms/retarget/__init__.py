@@ -14,6 +14,8 @@ from tritonir.transforms.retarget.libdevice import translate_calls
 
 __all__ = ["retarget"]
 
+_MOST_THREADS = 1024
+
 
 def retarget(module: Module, target: Target | str, *, narrow_dots: bool = False) -> None:
     """Change `module` in place. One that has NVIDIA's layouts stays as it is for an NVIDIA target.
@@ -35,6 +37,9 @@ def retarget(module: Module, target: Target | str, *, narrow_dots: bool = False)
         for op in module.walk("tt.elementwise_inline_asm"):
             raise op.error(f"cannot retarget to {target}: this is assembly for {own}")
     LiftToTTIR().run(module, PassContext())
+    most_warps = _MOST_THREADS // target.warp_size
+    if module.op and module.attr("ttg.num-warps", 0) > most_warps:
+        module.op.set_attribute("ttg.num-warps", most_warps)
     translate_calls(module, target)
     _drop_rounding_of_exact_casts(module)
     if target.backend == "cuda":
