@@ -1,0 +1,1 @@
+"""Random Triton programs, and what NumPy says that they compute."""
