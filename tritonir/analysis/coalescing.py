@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tritonir.analysis.axis_info import AxisAnalysis, AxisInfo
@@ -28,6 +29,7 @@ _DEFAULT_LINE_BYTES = 128
 class GlobalAccess(NamedTuple):
     """A load, store, atomic or async copy through pointers. Counts are per warp.
 
+    `instructions` leaves out those that the compiler drops because they repeat an address.
     `lines` is what one instruction touches from a line-aligned start, with every lane active.
     Where `at_most` is set, some distance between lanes is known only at run time, and was taken
     to be a line or more. `limit` says what keeps the vector under 128 bits.
@@ -80,8 +82,37 @@ def global_access(
     distances = [strides.distance(addresses, vector) for vector in linear.bases["lane"]]
     line = target.cache_line_bytes if target else _DEFAULT_LINE_BYTES
     lines, ideal = _lines(distances, elements, bits // 8, line)
-    count = max(1, linear.inputs["register"] // elements)
+    count = _instruction_count(op, addresses, linear.bases["register"], elements, axes, target)
     return GlobalAccess(op, bits, elements, count, lines, ideal, None in distances, limit)
+
+
+def _instruction_count(
+    op: Operation,
+    addresses: Value,
+    registers: Sequence[tuple[int, ...]],
+    elements: int,
+    axes: AxisAnalysis,
+    target: Target | None,
+) -> int:
+    """Triton emits one for each vector, and LLVM or ptxas drops those that repeat another."""
+    steps = [step for step in registers if any(step)][elements.bit_length() - 1 :]
+    mask = op.operand("mask")
+    if mask and axes[mask].constant:
+        mask = None
+    if not _merges_repeats(op, target, is_masked=mask is not None):
+        return 1 << len(steps)
+    strides = Strides(axes, exact=True)
+    inputs = [addresses, mask] if mask else [addresses]
+    return 1 << sum(any(strides.distance(value, step) != 0 for value in inputs) for step in steps)
+
+
+def _merges_repeats(op: Operation, target: Target | None, *, is_masked: bool) -> bool:
+    """A mask becomes a branch or a predicate, except in a buffer op, whose offset it changes."""
+    if op.name not in ("tt.load", "tt.store"):
+        return op.name == "amdg.buffer_load"
+    on_amd = target is not None and target.backend == "hip"
+    is_volatile = op.attr("isVolatile") or (on_amd and op.attr("cache") in ("cv", "wt"))
+    return not (is_masked or is_volatile)
 
 
 def _address_info(pointer: Value, addresses: Value, axes: AxisAnalysis) -> AxisInfo:

@@ -13,10 +13,15 @@ _UNCHANGED = (
 
 
 class Strides:
-    """Distances from the first element, in elements. A loop is taken in its first iteration."""
+    """Distances from the first element, in elements.
 
-    def __init__(self, axes: AxisAnalysis) -> None:
+    They are typical ones: a loop is taken in its first iteration, and a dividend to start at 0.
+    With `exact`, only distances that hold wherever the step is taken are given.
+    """
+
+    def __init__(self, axes: AxisAnalysis, *, exact: bool = False) -> None:
         self._axes = axes
+        self._exact = exact
         self._known: dict[tuple[Value, int, int], int | None] = {}
 
     def distance(self, value: Value, element: tuple[int, ...]) -> int | None:
@@ -37,7 +42,7 @@ class Strides:
 
     def _derive(self, value: Value, axis: int, step: int, depth: int) -> int | None:
         op = value.op
-        if initial := _initial_value(value):
+        if not self._exact and (initial := _initial_value(value)):
             return self._along(initial, axis, step, depth)
         if op is None or not op.operands:
             return None
@@ -49,10 +54,15 @@ class Strides:
             return self._along(op.operands[0], axis, step, depth)
         if len(op.operands) == 2 and op.name.startswith(("arith.", "tt.addptr")):
             left, right = (self._along(operand, axis, step, depth) for operand in op.operands)
-            return None if left is None or right is None else self._combine(op, left, right)
+            if left is None or right is None:
+                return None
+            # Within an aligned run of consecutive numbers, a step changes only its own bit.
+            run = self._axes[op.operands[0]]
+            is_one_bit = left == step < min(run.contiguity[axis], run.divisibility[axis])
+            return self._combine(op, left, right, is_one_bit=is_one_bit)
         return None
 
-    def _combine(self, op: Operation, left: int, right: int) -> int | None:
+    def _combine(self, op: Operation, left: int, right: int, *, is_one_bit: bool) -> int | None:
         first, second = (self._axes[operand].constant for operand in op.operands)
         match op.name.partition(".")[2]:
             case "addi" | "addptr":
@@ -65,6 +75,16 @@ class Strides:
                 return left * (second or 0) + right * (first or 0)
             case "shli" if second is not None and 0 <= second < 64:
                 return left << second
+            case "remsi" | "remui" if second and left % second == 0:
+                return 0
+            case "andi" if second and second > 0 and left % (1 << second.bit_length()) == 0:
+                return 0
+            case "andi" if is_one_bit and second is not None:
+                return left & second
+            case "shrsi" | "shrui" if is_one_bit and second is not None and 0 <= second < 64:
+                return left >> second
+            case _ if self._exact:
+                return None
             case "divsi" | "divui" if second and second > 0 and left > 0:
                 return left // second
             case "remsi" | "remui" if right == 0 and left > 0:
