@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tritonir.analysis.graph import to_graphviz, to_networkx
     from tritonir.analysis.origins import PointerOrigins
     from tritonir.analysis.ranges import Ranges
-    from tritonir.diagnostics import Diagnostic, TritonIRError
+    from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning
     from tritonir.interpreter import Launch, Tolerance
     from tritonir.ir import Function, Module, Operation, Value
     from tritonir.rewrite import (
@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from tritonir.transforms.retarget import retarget
 
 _HOMES = {
-    "diagnostics": "Diagnostic TritonIRError",
+    "diagnostics": "Diagnostic TritonIRError TritonIRWarning",
     "ir": "Function Module Operation Value",
     "syntax": "load parse verify",
     "syntax.bridge": "from_mlir to_mlir",
@@ -103,6 +103,7 @@ __all__ = [
     "Stats",
     "Tolerance",
     "TritonIRError",
+    "TritonIRWarning",
     "Value",
     "apply_rules",
     "check_launch",

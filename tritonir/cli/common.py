@@ -7,10 +7,12 @@ import contextlib
 import os
 import stat
 import sys
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from tritonir._version import __version__
-from tritonir.diagnostics import Diagnostic, TritonIRError
+from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning
 
 EXIT_FAILURE = 1
 EXIT_USAGE = 2
@@ -49,7 +51,8 @@ def run_command(name: str, body: Callable[[], int | None]) -> int:
     """
     try:
         try:
-            return body() or 0
+            with _printing_warnings():
+                return body() or 0
         except SystemExit as stop:
             if isinstance(stop.code, str):
                 raise TritonIRError(stop.code) from stop
@@ -66,6 +69,24 @@ def run_command(name: str, body: Callable[[], int | None]) -> int:
             raise
         print(_explain(name, error), file=sys.stderr)
         return EXIT_USAGE if isinstance(error, UsageError) else EXIT_FAILURE
+
+
+@contextlib.contextmanager
+def _printing_warnings() -> Iterator[None]:
+    """Ours are printed as diagnostics, and once, although a command may read its input again."""
+    printed = set()
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, *details: Any, **named: Any) -> None:
+        if not isinstance(message, TritonIRWarning):
+            show_other(message, *details, **named)
+        elif message.diagnostic.message not in printed:
+            printed.add(message.diagnostic.message)
+            print(message.diagnostic, file=sys.stderr)
+
+    with warnings.catch_warnings(action="always", category=TritonIRWarning):
+        warnings.showwarning = show
+        yield
 
 
 def _explain(name: str, error: Exception) -> str:

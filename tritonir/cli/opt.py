@@ -8,6 +8,7 @@ import gc
 import re
 import sys
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +16,7 @@ from typing import Any
 from tritonir import syntax
 from tritonir.cli.common import EXIT_FAILURE, UsageError, run_command, write_output
 from tritonir.cli.opt_arguments import NAME, parse_arguments
-from tritonir.diagnostics import Diagnostic, TritonIRError, printable
+from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning, printable
 from tritonir.dialects.table import version_text
 from tritonir.ir import Module, Version
 from tritonir.syntax.cleanup import clean
@@ -95,7 +96,8 @@ class _Session:
         context = PassContext(self.options.assume or ())
         output, errors = "", []
         try:
-            output = self._transform(text, first_line, context)
+            with warnings.catch_warnings(record=self.options.verify_diagnostics) as caught:
+                output = self._transform(text, first_line, context)
         except TritonIRError as error:
             if not (self.options.verify_diagnostics or self.options.split_input_file):
                 raise
@@ -103,6 +105,8 @@ class _Session:
         finally:
             self._report(context)
         if self.options.verify_diagnostics:
+            given = (warning.message for warning in caught or ())
+            errors += [each.diagnostic for each in given if isinstance(each, TritonIRWarning)]
             errors = self._unmet_expectations(text, first_line, context, errors)
         for diagnostic in errors:
             print(diagnostic, file=sys.stderr)

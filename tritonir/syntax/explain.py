@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import re
+import warnings
+from collections.abc import Mapping
+from itertools import islice
 
-from tritonir.diagnostics import Diagnostic, TritonIRError
+from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning
+from tritonir.dialects.spelling import intended_name
 from tritonir.ir import Module
 from tritonir.syntax.cleanup import DUMP_HEADER
 from tritonir.syntax.scanner import ParseError
@@ -36,6 +40,7 @@ _OLD_SIGNS = (
     r"\btriton_(?:nvidia_)?gpu\.\w+|#ttg\.shared(?=<)|tt\.get_program_id \{axis|func\.func"
     r"|\{cache = \d : i32, evict = \d : i32, isVolatile = \w+\} : (?:tensor<[\dx]+)?[fib]"
 )
+_MAX_NAMES_CHECKED = 200
 _SPLIT = "pass --split-input-file to treat each on its own, or cut out the one that you want"
 
 
@@ -49,6 +54,16 @@ def explain(error: ParseError, file: FileSource, filename: str) -> Diagnostic:
     text = file.text
     cause = _other_language(text) or _several_dumps(text) or _old_syntax(text)
     return located(cause or _with_hint(error, text), file, filename)
+
+
+def warn_of_typos(names: Mapping[str, int], file: FileSource, filename: str) -> None:
+    """`names` are those of the ops that have no row, each with its first offset."""
+    for name, offset in islice(names.items(), _MAX_NAMES_CHECKED):
+        if intended := intended_name(name):
+            message = f"unknown op '{name}'; did you mean '{intended}'?"
+            note = "it is kept as an opaque op, which passes leave alone"
+            found = located(ParseError(message, offset, note), file, filename)
+            warnings.warn(TritonIRWarning(found._replace(severity="warning")), stacklevel=3)
 
 
 def check_contents(module: Module, file: FileSource) -> None:

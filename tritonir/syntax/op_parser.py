@@ -86,6 +86,7 @@ def _read_body(parser: Parser, result_count: int) -> Draft:
         reject_old_name(name, start)
         if "." not in name or not WORD.fullmatch(name):
             raise ParseError(f"expected an op, such as 'tt.load', found '{name[:40]}'", start)
+        parser.unknown_names.setdefault(name, start)
     if is_generic:
         draft = Draft(parser, spec.name if spec else name, start)
         draft.versions = versions or draft.versions

@@ -43,6 +43,8 @@ class Parser:
         self.repeats = Repeats(self)
         self.evidence = Evidence()
         self.numbered_modifiers: dict[Operation, Mapping[str, Attribute]] = {}
+        # Where each op name that has no row first stands.
+        self.unknown_names: dict[str, int] = {}
         self.depth = 0
         self._line, self._line_start, self._counted = file.first_line, 0, 0
         file.locations = self.locations.texts

@@ -49,6 +49,8 @@ def parse(
 ) -> Module:
     """Read and verify TTGIR or TTIR. Bad input raises `TritonIRError`.
 
+    An op name that looks mistyped gives a `TritonIRWarning`, and the op is kept as opaque.
+
     The module's version is one of the Tritons that have the text's spellings: the nearest to
     `version` if given, else the installed Triton, else the newest. `first_line` numbers the lines
     of a text that was cut out of a file.
@@ -62,6 +64,11 @@ def parse(
         from tritonir.syntax.explain import explain
 
         raise TritonIRError(explain(error, file, filename)) from None
+    finally:
+        if parser.unknown_names:
+            from tritonir.syntax.explain import warn_of_typos
+
+            warn_of_typos(parser.unknown_names, file, filename)
     module = Module(body, versions.choose(file.candidates, version), filename, file)
     for op, numbered in parser.numbered_modifiers.items():
         settle_modifiers(op, numbered, module.version)
