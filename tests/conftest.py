@@ -1,8 +1,10 @@
-"""Fixtures for what a test may find missing: other people's IR, other Tritons, a GPU."""
+"""What a test may find missing: torch, Triton, other people's IR, other Tritons, a GPU."""
 
 import os
+import re
 import shutil
 import tarfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,41 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-def pytest_collection_modifyitems(items):
+_PASSED = "tritonir/passed"
+_ABSENCES = {"torch": "No module named 'torch'", "triton": "No module named 'triton'|needs Triton"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--rest", action="store_true", help="only what the last run did not pass")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    passed = [report.nodeid for report in terminalreporter.stats.get("passed", ())]
+    config.cache.set(_PASSED, passed)
+
+
+def _skip_if_a_package_is_missing(report, path):
+    """Neither is a dependency of tritonir. The example kernels' host code is written with torch."""
+    for package, sign in _ABSENCES.items():
+        if report.failed and not find_spec(package) and re.search(sign, str(report.longrepr)):
+            report.outcome, report.longrepr = "skipped", (str(path), 0, f"needs {package}")
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _skip_if_a_package_is_missing((yield), collector.path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _skip_if_a_package_is_missing((yield), item.path)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("rest"):
+        passed = set(config.cache.get(_PASSED, ()))
+        items[:] = [item for item in items if item.nodeid not in passed]
     for item in items:
         if "shared" in item.fixturenames:
             item.add_marker(pytest.mark.shared)

@@ -49,8 +49,6 @@ def test_examples_run(page, tmp_path):
             run(["bash", "-euo", "pipefail", "-c", text], tmp_path)
         elif language == "python":
             program += text
-    if "import torch" in program:
-        pytest.importorskip("torch")
     if program:
         (tmp_path / "example.py").write_text(program, encoding="utf-8")
         run([sys.executable, "example.py"], tmp_path)

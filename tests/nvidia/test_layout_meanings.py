@@ -67,8 +67,8 @@ def test_each_thread_keeps_its_registers(op, size, layout, expected):
 
 
 def test_an_order_that_is_no_transposition_is_refused():
-    lanes = [[4], [8], [16], [32], [64], [129]]
-    layout = f"#ttg.linear<{{register = [[1], [2]], lane = {lanes}, warp = [], block = []}}>"
+    lanes = [[4], [8], [16], [32], [64], [0]]
+    layout = f"#ttg.linear<{{register = [[1], [2], [128]], lane = {lanes}, warp = [], block = []}}>"
     body = (
         f"%moved = tt.reshape %lanes allow_reorder : row<i32> -> tensor<256xi32, $layout>{_STORE}"
     )
