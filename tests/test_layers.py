@@ -3,7 +3,10 @@
 import ast
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
+
+import networkx
 
 import tritonir
 import tritonir.ir
@@ -13,9 +16,22 @@ LAYERS = [
     *("_version", "diagnostics", "ir", "dialects", "syntax", "rewrite", "targets", "layouts"),
     *("analysis", "transforms", "interpreter", "emulator", "runtime", "view", "cli"),
 ]
+SYNTAX_FOLDERS = ["text", "formats", "verifier", "printer", "reader"]
+# The circles of imports that are still to be ended. Add none.
+KNOWN_CIRCLES = [
+    {"tritonir.interpreter.launch", "tritonir.interpreter.launch_file"},
+    {"tritonir.interpreter.machine", "tritonir.interpreter.meanings"},
+    {"tritonir.transforms.base", "tritonir.transforms.remarks"},
+]
 
 
+@cache
 def imports_of(path):
+    """Those inside functions and under TYPE_CHECKING too."""
+    return list(_imports_of(path))
+
+
+def _imports_of(path):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
@@ -38,6 +54,36 @@ def test_a_layer_imports_only_those_before_it():
         if name[0] == "tritonir" and not set(name[1:2]) & set(LAYERS[: LAYERS.index(layer) + 1])
     ]
     assert wrong == []
+
+
+def import_graph():
+    modules = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for _, path in files_by_layer()
+    }
+    graph = networkx.DiGraph()
+    for module, path in modules.items():
+        for name in imports_of(path):
+            # `from a import b` names the module a.b or, if there is none, the module a.
+            targets = [each for each in (".".join(name), ".".join(name[:-1])) if each in modules]
+            graph.add_edges_from((module, target) for target in targets[:1])
+    return graph
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    groups = networkx.strongly_connected_components(import_graph())
+    assert [group for group in groups if len(group) > 1 and group not in KNOWN_CIRCLES] == []
+
+
+def test_a_folder_of_syntax_imports_only_those_before_it():
+    def rank(module):
+        folder = module.removeprefix("tritonir.syntax.").partition(".")[0]
+        return SYNTAX_FOLDERS.index(folder) if folder in SYNTAX_FOLDERS else len(SYNTAX_FOLDERS)
+
+    edges = [edge for edge in import_graph().edges if edge[1].startswith("tritonir.syntax")]
+    assert edges and [(user, used) for user, used in edges if rank(used) > rank(user)] == []
 
 
 def test_only_the_runtime_imports_triton():

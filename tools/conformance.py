@@ -29,7 +29,7 @@ from tools.triton_reader import Reading, Rejected, TritonReader, available_reade
 from tritonir import dialects, syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.ir import Module, Operation, Version
-from tritonir.syntax.generic import generic_operands
+from tritonir.syntax.formats.generic import generic_operands
 
 SUFFIXES = (".mlir", ".ttgir", ".ttir")
 COMPLETE_DIALECTS = ("tt", "ttg", "amdg", "amdgpu", "arith", "math", "scf", "cf")

@@ -9,7 +9,7 @@ from syntax.snippets import KERNEL, diagnostic_of, function
 
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
-from tritonir.syntax.limits import MAX_FILE_BYTES, MAX_NESTING
+from tritonir.syntax.text.limits import MAX_FILE_BYTES, MAX_NESTING
 
 CRLF = KERNEL.replace("\n", "\r\n")
 DUMP = "// -----// IR Dump Before CSE (cse) ('builtin.module' operation) //----- //\n"

@@ -11,12 +11,13 @@ from syntax.test_round_trip import UNUSUAL
 
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
-from tritonir.syntax.cleanup import decode
-from tritonir.syntax.repeats import Repeats
+from tritonir.syntax.reader.repeats import Repeats
+from tritonir.syntax.text.cleanup import decode
 
 ROUNDS = int(os.environ.get("TRITONIR_MUTATIONS", "120"))
 TOKEN = re.compile(r'[%#^@!]?[\w.]+|"[^"\n]*"|\s+|.')
 ODD_TOKENS = [*'{}()[]<>,:="%#^@!-\\\n\0é²', "//", "->", "0", "-1", "9" * 30, "0x", "1.", "loc("]
+pytestmark = pytest.mark.filterwarnings("ignore::tritonir.TritonIRWarning")
 
 
 def samples():

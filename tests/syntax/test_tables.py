@@ -6,8 +6,8 @@ from syntax.snippets import function
 from tritonir import dialects, syntax
 from tritonir.dialects.enums import ENUMS
 from tritonir.dialects.type_rules import KINDS
-from tritonir.syntax.formats import formats_of
-from tritonir.syntax.op_checks import ATTRIBUTE_KINDS
+from tritonir.syntax.formats.compiler import formats_of
+from tritonir.syntax.verifier.op_checks import ATTRIBUTE_KINDS
 
 
 @pytest.mark.parametrize("dialect", dialects.DIALECTS)

@@ -6,7 +6,7 @@ import pytest
 import tritonir
 from tritonir.cli import opt
 from tritonir.dialects.spelling import intended_name
-from tritonir.syntax.custom import find_spec
+from tritonir.syntax.reader.custom import find_spec
 
 KERNEL = """\
 tt.func public @f(%p: !tt.ptr<i32>) {{

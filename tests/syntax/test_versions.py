@@ -4,7 +4,7 @@ import pytest
 from syntax.snippets import function
 
 from tritonir import syntax
-from tritonir.syntax import versions
+from tritonir.syntax.text import versions
 
 ARGUMENTS = "%p: !tt.ptr<f32>, %o: tensor<4xi32>, %t: !ttg.async.token, %v: tensor<4xf32>"
 POLICY = "#tt.cache_policy<cache_modifier = cg, eviction_policy = evict_normal>"

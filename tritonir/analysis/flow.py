@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tritonir import dialects
 from tritonir.ir import Block, Function, Module, Operation, Region, Type, Value
-from tritonir.syntax.dominance import reverse_postorder, successors_of
+from tritonir.ir.dominance import reverse_postorder, successors_of
 
 _BRANCHES = ("cf.br", "cf.cond_br")
 _FOR_BOUNDS = 3

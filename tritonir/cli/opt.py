@@ -19,8 +19,8 @@ from tritonir.cli.opt_arguments import NAME, parse_arguments
 from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning, printable
 from tritonir.dialects.table import version_text
 from tritonir.ir import Module, Version
-from tritonir.syntax.cleanup import clean
-from tritonir.syntax.reading import STDIN_NAME
+from tritonir.syntax.reader.loading import STDIN_NAME
+from tritonir.syntax.text.cleanup import clean
 from tritonir.transforms import remarks
 from tritonir.transforms.base import Pass, PassContext
 from tritonir.transforms.manager import run_passes

@@ -8,7 +8,8 @@ exists in the versions whose syntax has it.
 Attributes: `"axis:i32 rounding?:Rounding contiguity:i32=1@3.7-"`, which are a required one, an
 optional one, and one that has a default and exists from 3.7 on. A capital starts an enum's name.
 
-Syntax: the op's text after its name, for all versions or by version range. See `syntax.formats`.
+Syntax: the op's text after its name, for all versions or by version range. Its notation is in
+`syntax/formats/compiler.py`.
 """
 
 from __future__ import annotations

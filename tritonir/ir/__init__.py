@@ -2,7 +2,6 @@
 
 from tritonir.ir.attributes import (
     ArrayAttr,
-    Attribute,
     DenseArrayAttr,
     DenseAttr,
     DialectAttr,
@@ -15,9 +14,9 @@ from tritonir.ir.attributes import (
     TypeAttr,
     UnitAttr,
 )
-from tritonir.ir.core import Block, Operation, Region, Value
+from tritonir.ir.core import Block, Function, Module, Operation, Region, Value, Version
+from tritonir.ir.interned import Attribute
 from tritonir.ir.locations import Location, SourcePosition
-from tritonir.ir.module import Function, Module, Version
 from tritonir.ir.types import (
     ASYNC_TOKEN,
     UNKNOWN,

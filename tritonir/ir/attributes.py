@@ -9,12 +9,8 @@ from functools import cached_property
 from math import isfinite
 from typing import Any, Self
 
-from tritonir.ir.interned import Interned
+from tritonir.ir.interned import Attribute
 from tritonir.ir.types import FloatType, IntType, Type, i1, i32, i64
-
-
-class Attribute(Interned):
-    value: Any
 
 
 class IntAttr(Attribute):

@@ -32,3 +32,9 @@ class Interned:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}>"
+
+
+class Attribute(Interned):
+    """Any attribute. It stands here because types hold attributes, and attributes hold types."""
+
+    value: Any

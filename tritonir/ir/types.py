@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from math import prod
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from tritonir.ir.interned import Interned
-
-if TYPE_CHECKING:
-    from tritonir.ir.attributes import Attribute
+from tritonir.ir.interned import Attribute, Interned
 
 POINTER_BITS = 64
 

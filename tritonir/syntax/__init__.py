@@ -1,8 +1,11 @@
-"""Text to IR and back, and the verifier."""
+"""Text to IR and back, and the verifier.
 
-from tritonir.syntax.printer import format_module, has_generic_form
-from tritonir.syntax.reading import load, parse, parse_attribute, parse_type, read_text
-from tritonir.syntax.verifier import verify
+Each folder imports only those before it: `text`, `formats`, `verifier`, `printer`, `reader`.
+"""
+
+from tritonir.syntax.printer.module_printer import format_module, has_generic_form
+from tritonir.syntax.reader.loading import load, parse, parse_attribute, parse_type, read_text
+from tritonir.syntax.verifier.structure import verify
 
 __all__ = [
     "format_module",

@@ -7,10 +7,10 @@ from typing import Any
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.ir import Attribute, Module, Type, Version
-from tritonir.syntax.printer import Printer, format_module, has_generic_form
-from tritonir.syntax.reading import parse
-from tritonir.syntax.source import FileSource
-from tritonir.syntax.terms import Terms
+from tritonir.syntax.printer.module_printer import Printer, format_module, has_generic_form
+from tritonir.syntax.reader.loading import parse
+from tritonir.syntax.text.source import FileSource
+from tritonir.syntax.text.term_writer import Terms
 
 # Up to 3.5 Triton's AMD dialect had the name of one of MLIR's own.
 _AMD_DIALECT = r'(?<=#){0}(?=\.OpIdx|\.SchedHint)|(?<="){0}(?=\.\w+"\()'

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tritonir import dialects
 from tritonir.ir import Block, Module, Operation, Region
-from tritonir.syntax.dominance import dominator_tree
+from tritonir.ir.dominance import dominator_tree
 from tritonir.transforms.base import Pass, PassContext
 
 # The regions of any other op may be unable to see outer values.

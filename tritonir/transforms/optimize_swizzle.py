@@ -13,7 +13,7 @@ from tritonir.analysis.buffers import SharedBuffer, shared_buffers
 from tritonir.ir import Attribute, MemDescType, Module, Operation, Value, Version
 from tritonir.layouts import LayoutError, SharedAccess, SharedLayout, SwizzledShared, gf2, tiling
 from tritonir.layouts.registry import laid_out_shape
-from tritonir.syntax.source import FileSource
+from tritonir.syntax.text.source import FileSource
 from tritonir.targets import target_of
 from tritonir.transforms.base import Pass, PassContext, Remark
 

@@ -18,7 +18,7 @@ from tritonir.ir import Attribute, DialectAttr, MemDescType, Module, Operation, 
 from tritonir.layouts import LayoutError, SharedAccess, layout_of
 from tritonir.layouts.linear import Shape
 from tritonir.layouts.registry import laid_out_shape, moved_bits
-from tritonir.syntax.source import FileSource
+from tritonir.syntax.text.source import FileSource
 from tritonir.targets import Target, target_of
 from tritonir.transforms.base import Remark
 from tritonir.transforms.manager import run_passes

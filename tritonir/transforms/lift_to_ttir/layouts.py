@@ -15,7 +15,7 @@ from tritonir.ir import (
     TypeAttr,
 )
 from tritonir.rewrite import replace
-from tritonir.syntax.source import AliasDefinition, FileSource
+from tritonir.syntax.text.source import AliasDefinition, FileSource
 from tritonir.transforms.lift_to_ttir.values import defined_values
 
 

@@ -11,7 +11,7 @@ from tritonir.diagnostics import TritonIRError
 from tritonir.dialects.table import VERSIONS, version_text
 from tritonir.ir import Attribute, Module, Operation, UnitAttr, Version, i1
 from tritonir.rewrite.substitute import substitute_in
-from tritonir.syntax.source import FileSource
+from tritonir.syntax.text.source import FileSource
 from tritonir.transforms.base import Pass, PassContext, Remark
 from tritonir.transforms.migrate.mfma import choose_depths
 from tritonir.transforms.migrate.ops import migrate_ops

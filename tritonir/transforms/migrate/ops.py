@@ -5,7 +5,7 @@ from __future__ import annotations
 from tritonir import dialects
 from tritonir.ir import Attribute, Block, Operation, StringAttr, bf16, f16, f32
 from tritonir.rewrite import Builder, replace
-from tritonir.syntax.writer import why_unwritable
+from tritonir.syntax.printer.op_printer import why_unwritable
 from tritonir.transforms.migrate import nvidia, upcasts  # noqa: F401 (they register rules)
 from tritonir.transforms.migrate.shapes import layout_name
 from tritonir.transforms.migrate.step import RULES, Step, rule

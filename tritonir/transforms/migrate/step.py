@@ -8,7 +8,7 @@ from functools import cached_property
 from tritonir.diagnostics import TritonIRError
 from tritonir.dialects.table import Versions, version_text
 from tritonir.ir import Module, Operation, Version
-from tritonir.syntax.source import FileSource
+from tritonir.syntax.text.source import FileSource
 
 
 def possible_versions(module: Module) -> Versions:

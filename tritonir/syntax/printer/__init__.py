@@ -1,0 +1,1 @@
+"""From a module to text, which differs from the input only where a pass made a change."""

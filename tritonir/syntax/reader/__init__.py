@@ -1,0 +1,1 @@
+"""From text to a verified module, or to one diagnostic."""

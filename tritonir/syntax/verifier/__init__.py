@@ -1,0 +1,1 @@
+"""Checks that a module is valid, after reading and after each pass."""
