@@ -1,5 +1,6 @@
 """What has a buffer op at all. Whatever is converted must compile, in the Triton it is for."""
 
+import re
 import subprocess
 import sys
 from itertools import product
@@ -10,14 +11,12 @@ from buffer_ops.snippets import converted, kernel, reasons
 import tritonir
 
 AT = "%at = tt.addptr %ps, %r : P, I\n"
-ARCHITECTURES = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200"]
+ARCHITECTURES = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1170"]
 INTEGER_KINDS = ["add", "and", "or", "xor", "umin", "umax", "min", "max", "exch", "cas"]
 ATOMICS = [
     *product(INTEGER_KINDS, ["i16", "i32", "i64"]),
     *product(["fadd", "max", "exch", "cas"], ["f16", "bf16", "f32", "f64"]),
 ]
-# The mnemonic that shows that signedness and kind survived, on gfx9 and on later chips.
-MNEMONICS = {"min": ("smin", "min_i"), "max": ("smax", "max_i"), "umin": ("umin", "min_u")}
 
 
 def load(suffix="", **options):
@@ -54,26 +53,27 @@ def every_converted_atomic(target, version):
 
     pairs = [pair for pair in ATOMICS if alone(pair) == ["proved"]]
     body = "".join(atomic(*pair, suffix=str(index)) for index, pair in enumerate(pairs))
-    return pairs, converted(atomics_kernel(body, target, version), atomics=True)[0]
+    before = atomics_kernel(body, target, version)
+    return pairs, before, converted(before, atomics=True)[0]
 
 
 @pytest.mark.parametrize(
-    ("target", "count"), list(zip(ARCHITECTURES, [25, 25, 26, 23, 25], strict=True))
+    ("target", "count"), list(zip(ARCHITECTURES, [7, 25, 26, 7, 7], strict=True))
 )
 def test_every_converted_atomic_compiles_to_its_own_kind(target, count):
-    pairs, module = every_converted_atomic(target, (3, 9))
+    pairs, *modules = every_converted_atomic(target, (3, 9))
     assert len(pairs) == count
-    assembly = tritonir.compile_module(module).artifacts["amdgcn"]
-    assert "global_atomic" not in assembly
-    for spellings in MNEMONICS.values():
-        assert any(f"buffer_atomic_{spelling}" in assembly for spelling in spellings)
+    before, after = (tritonir.compile_module(module).artifacts["amdgcn"] for module in modules)
+    assert "global_atomic" not in after
+    kinds = re.findall(r"global_atomic_(\w+)", before)
+    assert sorted(kinds) == sorted(re.findall(r"buffer_atomic_(\w+)", after))
 
 
-@pytest.mark.parametrize(("minor", "targets"), [(6, 2), (7, 3), (8, 3)])
+@pytest.mark.parametrize(("minor", "targets"), [(6, 2), (7, 2), (8, 2)])
 def test_converted_atomics_compile_in_older_tritons(minor, targets, triton_env, tmp_path):
     environment = triton_env(f"3.{minor}")
     made = [every_converted_atomic(target, (3, minor)) for target in ARCHITECTURES]
-    modules = [module for pairs, module in made if pairs]
+    modules = [module for pairs, _, module in made if pairs]
     assert len(modules) == targets
     for module in modules:
         (tmp_path / "k.ttgir").write_text(str(module))
@@ -91,6 +91,8 @@ def test_converted_atomics_compile_in_older_tritons(minor, targets, triton_env, 
         (lambda: load(target="cuda:90"), "target"),
         (lambda: load(target="gfx908"), "target"),
         (lambda: atomics_kernel(atomic("add", "i32", "sys")), "scope"),
+        (lambda: atomics_kernel(atomic("add", "i32"), "gfx1201"), "scope"),
+        (lambda: atomics_kernel(atomic("fadd", "f32"), "gfx90a"), "unsupported"),
         (lambda: atomics_kernel(atomic("exch", "f64")), "unsupported"),
         (lambda: atomics_kernel(atomic("exch", "i32"), version=(3, 8)), "triton-version"),
         (lambda: atomics_kernel(atomic("fadd", "f16"), marks=""), "vector-width"),

@@ -55,7 +55,7 @@ WEAKENINGS = [
         guard_on_public_callee=("is_kernel(function)", "function.is_public"),
     ),
     *_in(
-        "transforms.buffer_ops.rewrite",
+        "transforms.buffer_ops.fidelity",
         negative_zero=(" and copysign(1, number) > 0", ""),
         other=("number == 0 and copysign(1, number) > 0", "True"),
     ),

@@ -42,18 +42,20 @@ class LowerBufferOps(Pass):
     name = "lower-buffer-ops"
 
     def run(self, module: Module, context: PassContext) -> None:
-        ops = module.walk(*_LOWERINGS)
-        if not ops:
-            return
-        axes = AxisAnalysis(module)
-        # Looked up first, since the analysis does not know the results of lowered ops.
-        facts = [
-            {name: axes[v] for name in ("offsets", "mask") if (v := op.operand(name))} for op in ops
-        ]
-        for op, known in zip(ops, facts, strict=True):
-            operands = op.operands
-            replace(op, _LOWERINGS[op.name](Builder.before(op), op, _access(op, known)))
-            erase_if_dead(operands)
+        if ops := module.walk(*_LOWERINGS):
+            lower_buffer_ops(module, ops)
+
+
+def lower_buffer_ops(module: Module, ops: Sequence[Operation]) -> None:
+    axes = AxisAnalysis(module)
+    # Looked up first, since the analysis does not know the results of lowered ops.
+    facts = [
+        {name: axes[v] for name in ("offsets", "mask") if (v := op.operand(name))} for op in ops
+    ]
+    for op, known in zip(ops, facts, strict=True):
+        operands = op.operands
+        replace(op, _LOWERINGS[op.name](Builder.before(op), op, _access(op, known)))
+        erase_if_dead(operands)
 
 
 class _Access(NamedTuple):

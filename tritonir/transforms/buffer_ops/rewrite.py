@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from math import copysign
-
 from tritonir.analysis.accesses import Access
 from tritonir.ir import Operation, Value, Version, i32
-from tritonir.rewrite import Builder, constant_value, producer
+from tritonir.rewrite import Builder, producer
+from tritonir.transforms.buffer_ops.fidelity import is_positive_zero
 
 # By op: the buffer op, and its names for the operands that carry over.
 _BUFFER_OPS = {
@@ -33,7 +32,7 @@ def build_buffer_op(access: Access, base: Value, offsets: Value, version: Versio
     name, renamed = _BUFFER_OPS[op.name]
     operands = {new: op.operand(old) for old, new in renamed.items()}
     other = operands.get("other")
-    if other and (operands["mask"] is None or _is_positive_zero(other)):
+    if other and (operands["mask"] is None or is_positive_zero(other)):
         del operands["other"]  # A masked lane of a buffer load reads zero bits.
     operands |= {"ptr": base, "offsets": offsets, "stride": _row_stride(offsets)}
     dropped = {"isVolatile", "boundaryCheck"} | (
@@ -51,11 +50,6 @@ def drops_eviction(op: Operation, version: Version) -> bool:
 def takes_contiguity(buffer_op: Operation, version: Version) -> bool:
     since = _FIRST_WITH_CONTIGUITY.get(buffer_op.name)
     return since is not None and version >= since
-
-
-def _is_positive_zero(value: Value) -> bool:
-    number = constant_value(value)
-    return number == 0 and copysign(1, number) > 0
 
 
 def _row_stride(offsets: Value) -> Value | None:

@@ -8,21 +8,25 @@ from tritonir.analysis.accesses import Access
 from tritonir.analysis.splits import element_bytes
 from tritonir.ir import Operation, PointerType, Version, i1
 from tritonir.rewrite import constant_value, producer
+from tritonir.transforms.buffer_ops.fidelity import atomic_kind, lost_meaning, with_newer_triton
 from tritonir.transforms.buffer_ops.verdicts import Leave
 
-FAMILIES = frozenset(("cdna2", "cdna3", "cdna4", "rdna3", "rdna4"))
+FAMILIES = frozenset(("cdna2", "cdna3", "cdna4", "rdna3", "rdna4m", "rdna4"))
 FALLBACK_MARK = "tritonir.fallback"
-_GLOBAL_ADDRESS_SPACES = (1,)
+_GLOBAL = 1
+_READ_ONLY_GLOBAL = '"constant"'
+_READS = ("tt.load", "ttg.async_copy_global_to_local")
 
 _ATOMICS_SINCE = {
     "cdna2": (3, 9),
     "cdna3": (3, 3),
     "cdna4": (3, 6),
     "rdna3": (3, 9),
-    "rdna4": (3, 7),
+    "rdna4m": (3, 9),
 }
 _INTEGERS = ("i32", "i64")
-# By kind and element type: the first Triton that lowers it, and the families that have it.
+# By kind and element type: the first Triton that lowers it, and the families that have it, of
+# those where `lost_meaning` lets the kind through.
 _ATOMICS: dict[tuple[str, str], tuple[Version, frozenset[str]]] = {
     **{
         (kind, element): ((3, 3), FAMILIES)
@@ -33,11 +37,10 @@ _ATOMICS: dict[tuple[str, str], tuple[Version, frozenset[str]]] = {
     **{("exch", element): ((3, 9), FAMILIES) for element in (*_INTEGERS, "f32")},
     **{("cas", element): ((3, 5), FAMILIES) for element in _INTEGERS},
     ("fadd", "f32"): ((3, 3), FAMILIES),
-    ("fadd", "f16"): ((3, 3), FAMILIES - {"rdna3"}),
-    ("fadd", "bf16"): ((3, 6), frozenset(("cdna4", "rdna4"))),
-    ("fadd", "f64"): ((3, 3), frozenset(("cdna2", "cdna3", "cdna4"))),
-    ("max", "f64"): ((3, 9), frozenset(("cdna2", "cdna3", "cdna4"))),
-    ("max", "f32"): ((3, 9), frozenset(("rdna3", "rdna4"))),
+    ("fadd", "f16"): ((3, 3), FAMILIES),
+    ("fadd", "bf16"): ((3, 6), frozenset(("cdna4",))),
+    ("fadd", "f64"): ((3, 3), FAMILIES),
+    ("max", "f64"): ((3, 9), FAMILIES),
 }
 _COPY_BITS = {"cdna3": (32,), "cdna4": (32, 128)}
 _PACKED_ATOMIC_BITS = 32
@@ -58,18 +61,17 @@ def obstacle(
     if pointer.pointee is i1 or isinstance(pointer.pointee, PointerType):
         fix = "cast the pointer to an integer type of the same size"
         return Leave("element-type", f"Triton cannot compile a buffer op on {pointer.pointee}", fix)
-    if pointer.address_space not in _GLOBAL_ADDRESS_SPACES:
-        return Leave("address-space", f"{pointer} does not point to global memory")
+    is_constant_read = pointer.address_space == _READ_ONLY_GLOBAL and op.name in _READS
+    if pointer.address_space != _GLOBAL and not is_constant_read:
+        return Leave(
+            "address-space", f"this buffer op does not take the address space of {pointer}"
+        )
     if access.pointers.type.encoding is None:
         return Leave("no-layout", "its tensor has no layout: this is TTIR", "run the pass on TTGIR")
-    if op.attr("isVolatile"):
-        why = "a buffer load cannot be volatile, and LLVM would merge or delete the reads"
-        return Leave("volatile", why, "drop volatile=True if the data does not change")
     if unknown := _lost_attributes(op):
         return Leave("attribute", f"a buffer op has no counterpart of '{unknown[0]}'")
-    if op.attr("cache") and family == "cdna2":
-        why = f"buffer ops on gfx90a drop the cache modifier .{op.attr('cache')}"
-        return Leave("cache-modifier", why, "remove cache_modifier if it is not needed")
+    if lost := lost_meaning(op, family, version):
+        return lost
     if op.name == "ttg.async_copy_global_to_local":
         return _copy_obstacle(op, family, vector_bits)
     if "atomic" in op.name:
@@ -121,18 +123,14 @@ def _is_first_write(copy: Operation) -> bool:
 def _atomic_obstacle(
     op: Operation, element: str, family: str, version: Version, vector_bits: VectorBits
 ) -> Leave | None:
-    kind = op.attr("atomic_rmw_op", op.name.removeprefix("tt.atomic_"))
+    kind = atomic_kind(op)
     since, families = _ATOMICS.get((kind, element), (version, frozenset()))
     if family not in families:
         return Leave("unsupported", f"this architecture has no buffer atomic {kind} on {element}")
     if version < (needed := max(since, _ATOMICS_SINCE[family])):
         release = ".".join(map(str, needed))
         why = f"a buffer atomic {kind} on {element} needs Triton {release} on this architecture"
-        return Leave("triton-version", why, f"pass --triton-version {release}")
-    if op.attr("scope") == "sys":
-        return Leave(
-            "scope", "a buffer atomic cannot have system scope", 'use scope="gpu" if it will do'
-        )
+        return Leave("triton-version", why, with_newer_triton(needed))
     if element in ("f16", "bf16") and vector_bits(op) < _PACKED_ATOMIC_BITS:
         why = f"a buffer atomic on {element} needs aligned pairs that share a mask bit"
         return Leave("vector-width", why, "make sizes and strides multiples of 16")

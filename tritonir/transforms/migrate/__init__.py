@@ -13,6 +13,7 @@ from tritonir.ir import Attribute, Module, Operation, UnitAttr, Version, i1
 from tritonir.rewrite.substitute import substitute_in
 from tritonir.syntax.text.source import FileSource
 from tritonir.transforms.base import Pass, PassContext, Remark
+from tritonir.transforms.migrate.buffers import migrate_buffer_accesses
 from tritonir.transforms.migrate.mfma import choose_depths
 from tritonir.transforms.migrate.ops import migrate_ops
 from tritonir.transforms.migrate.step import Step
@@ -59,6 +60,7 @@ class Migrate(Pass):
 
         step = Step(module, self.version, note)
         depths = choose_depths(step) if self.version >= (3, 6) else {}
+        migrate_buffer_accesses(step)
         migrate_subviews(step)
         migrate_ops(step)
         _migrate_types(step, TypeMigration(step, depths))

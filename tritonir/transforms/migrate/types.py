@@ -78,7 +78,9 @@ class TypeMigration:
         if self._target >= (3, 8) and isinstance(pointer.pointee, TensorType):
             raise NoCounterpart("with a block pointer")
         space = pointer.address_space
-        if self._target < (3, 9):
+        if self._target < (3, 9) and space == _ADDRESS_SPACES[4]:
+            space = 1  # As these Tritons write `tl.const`. Their buffer ops take no other.
+        elif self._target < (3, 9):
             space = next((n for n, name in _ADDRESS_SPACES.items() if name == space), space)
         elif isinstance(space, int) and space != 1:
             if space not in _ADDRESS_SPACES:

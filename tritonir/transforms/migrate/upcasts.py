@@ -5,6 +5,7 @@ from __future__ import annotations
 from tritonir.dialects.amdg import has_transposed_scales
 from tritonir.ir import Operation, Value, f16
 from tritonir.rewrite import Builder, replace
+from tritonir.targets import target_of
 from tritonir.transforms.migrate.shapes import converted, stretched
 from tritonir.transforms.migrate.step import Step, rule
 
@@ -34,7 +35,7 @@ def _is_lacking(step: Step, op: Operation) -> bool:
     if op.name == "amdg.upcast_mxfp":
         return step.target >= (3, 8)
     # 3.6 and 3.7 have the later ops, but only for the instructions of gfx950.
-    is_older_chip = step.module.attr("ttg.target") in ("hip:gfx90a", "hip:gfx942")
+    is_older_chip = str(target_of(step.module)) in ("gfx90a", "gfx942")
     return step.target < ((3, 8) if is_older_chip else (3, 6))
 
 

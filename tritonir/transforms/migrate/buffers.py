@@ -1,0 +1,59 @@
+"""Buffer ops that the target reads, but would compile to something else than they mean."""
+
+from __future__ import annotations
+
+from tritonir.ir import Operation, StringAttr
+from tritonir.rewrite import Builder, replace
+from tritonir.targets import target_of
+from tritonir.transforms.buffer_ops import fidelity
+from tritonir.transforms.migrate.step import Step, rule
+
+
+def migrate_buffer_accesses(step: Step) -> None:
+    """Whatever the source is: a file's spellings seldom tell 3.6 from 3.8."""
+    plain = [*_copies_with_other(step), *_uncached_accesses(step)]
+    if plain:
+        from tritonir.transforms.lower_buffer_ops import lower_buffer_ops
+
+        lower_buffer_ops(step.module, plain)
+
+
+def _copies_with_other(step: Step) -> list[Operation]:
+    if not fidelity.mishandles_other(step.target):
+        return []
+    found = []
+    for copy in step.module.walk("amdg.buffer_load_to_local"):
+        other = copy.operand("other")
+        if other is None or copy.operand("mask") is None:
+            continue
+        if fidelity.is_positive_zero(other):
+            _drop_other(copy)
+        else:
+            step.note(copy, "made a buffer copy a plain one, since this Triton loses its `other`")
+            found.append(copy)
+    return found
+
+
+def _drop_other(copy: Operation) -> None:
+    """With none, the hardware fills masked slots with zero."""
+    names = ("dest", "ptr", "offsets", "mask", "stride")
+    operands = {name: copy.operand(name) for name in names}
+    replace(copy, Builder.before(copy).op(copy.name, operands, [copy.result.type], copy.attributes))
+
+
+def _uncached_accesses(step: Step) -> list[Operation]:
+    target = target_of(step.module)
+    if target is None or not fidelity.drops_cache_modifiers(target.family, step.target):
+        return []
+    accesses = step.module.walk("amdg.buffer_load", "amdg.buffer_store")
+    found = [op for op in accesses if op.attr("cache") in fidelity.VOLATILE_MODIFIERS]
+    for op in found:
+        step.note(op, f"made a buffer op a plain one, to keep its .{op.attr('cache')} on {target}")
+    return found
+
+
+@rule("amdg.buffer_atomic_rmw", "amdg.buffer_atomic_cas")
+def _one_sided_atomic(step: Step, op: Operation) -> None:
+    if fidelity.swaps_fence(op, step.target):
+        step.note(op, "made a buffer atomic acq_rel, since this Triton swaps acquire and release")
+        op.set_attribute("sem", StringAttr("acq_rel"))
