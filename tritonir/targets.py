@@ -12,24 +12,44 @@ if TYPE_CHECKING:
 __all__ = ["Target", "parse_target", "target_of"]
 
 _KIB = 1024
-# What one workgroup may allocate. NVIDIA's figures include the opt-in above 48 KiB.
+# What one workgroup may allocate, by AMD's family or NVIDIA's chip, with the opt-in above 48 KiB.
 _SHARED_MEMORY_KIB = {
-    "gfx950": 160,
+    "cdna4": 160,
     "gfx1250": 320,
     "cuda:70": 96,
+    "cuda:72": 96,
     "cuda:75": 64,
     "cuda:80": 163,
     "cuda:86": 99,
     "cuda:87": 163,
+    "cuda:88": 99,
     "cuda:89": 99,
     "cuda:90": 227,
     "cuda:100": 227,
+    "cuda:101": 227,
     "cuda:103": 227,
+    "cuda:107": 327,  # In the oversized mode, which Triton's launcher turns on.
+    "cuda:110": 227,
     "cuda:120": 99,
     "cuda:121": 99,
 }
-_CDNA = {"gfx908": "cdna1", "gfx90a": "cdna2", "gfx950": "cdna4"}
-_RDNA = {"gfx101": "rdna1", "gfx103": "rdna2", "gfx11": "rdna3", "gfx120": "rdna4"}
+# By the start of the name; the first that fits counts. These are Triton's families.
+_AMD_FAMILIES = {
+    "gfx908": "cdna1",
+    "gfx90a": "cdna2",
+    "gfx94": "cdna3",
+    "gfx950": "cdna4",
+    "gfx101": "rdna1",
+    "gfx103": "rdna2",
+    "gfx117": "rdna4m",
+    "gfx11": "rdna3",
+    "gfx120": "rdna4",
+    "gfx125": "gfx1250",
+}
+# Feature suffixes, as in gfx942:sramecc+:xnack- and sm_90a, name the same architecture, but Triton
+# compiles for gfx1250-strict as a chip of its own.
+_AMD_NAME = r"(?:hip:)?(gfx[0-9]{1,2}[0-9a-f]{2}|gfx1250-strict)(?::[a-z]+[+-])*"
+_NVIDIA_NAME = r"(?:cuda:|(?:cuda:)?sm_?)([1-9][0-9]{1,2})[af]?"
 
 
 @dataclass(frozen=True)
@@ -59,13 +79,14 @@ class Target:
 
     @property
     def family(self) -> str:
-        """One of "nvidia", "cdna1" to "cdna4", "rdna1" to "rdna4", else the architecture."""
+        """One of "nvidia", "cdna1" to "cdna4", "rdna1" to "rdna4", else the architecture.
+
+        gfx117x is "rdna4m", and every gfx125x is "gfx1250".
+        """
         if self.backend == "cuda":
             return "nvidia"
-        if self.arch.startswith("gfx94"):
-            return "cdna3"
-        rdna = (family for prefix, family in _RDNA.items() if self.arch.startswith(prefix))
-        return _CDNA.get(self.arch) or next(rdna, self.arch)
+        fitting = (name for start, name in _AMD_FAMILIES.items() if self.arch.startswith(start))
+        return next(fitting, self.arch)
 
     @property
     def warp_size(self) -> int:
@@ -80,17 +101,19 @@ class Target:
     @property
     def shared_memory_bytes(self) -> int:
         """The most one workgroup may use; the vendor's lower bound on an unlisted chip."""
-        return _SHARED_MEMORY_KIB.get(self.name, 64 if self.backend == "hip" else 48) * _KIB
+        key, least = (self.family, 64) if self.backend == "hip" else (self.name, 48)
+        return _SHARED_MEMORY_KIB.get(key, least) * _KIB
 
 
 def parse_target(text: str) -> Target:
     """Read "gfx942", "hip:gfx942", "cuda:90" or "sm_90". Raises ValueError on anything else."""
     spelling = text.strip().lower()
-    # Feature suffixes, as in gfx942:sramecc+:xnack- and sm_90a, name the same architecture.
-    if amd := re.fullmatch(r"(?:hip:)?(gfx[0-9]{1,2}[0-9a-f]{2})(?::[a-z]+[+-])*", spelling):
+    if amd := re.fullmatch(_AMD_NAME, spelling):
         return Target("hip", amd[1])
-    if nvidia := re.fullmatch(r"(?:cuda:|(?:cuda:)?sm_?)([1-9][0-9]{1,2})[af]?", spelling):
+    if nvidia := re.fullmatch(_NVIDIA_NAME, spelling):
         return Target("cuda", nvidia[1])
+    if spelling.endswith("-generic"):
+        raise ValueError(f"unknown target {text!r}: Triton compiles for one chip, such as gfx942")
     raise ValueError(f"unknown target {text!r}: write it like gfx942, cuda:90 or sm_90")
 
 

@@ -70,7 +70,13 @@ _WRITES = {
     "cdna3": _GUESSED | {128: _PLAIN[128]},
     "cdna4": _GUESSED | {64: _PLAIN[64]},
 }
-_NEAREST = {"cdna1": "cdna3", "cdna2": "cdna3", "rdna1": "rdna3", "rdna2": "rdna3"}
+_NEAREST = {
+    "cdna1": "cdna3",
+    "cdna2": "cdna3",
+    "rdna1": "rdna3",
+    "rdna2": "rdna3",
+    "rdna4m": "rdna3",
+}
 
 
 def bank_rule(target: Target, bits: int, is_store: bool) -> BankRule:
@@ -79,7 +85,7 @@ def bank_rule(target: Target, bits: int, is_store: bool) -> BankRule:
     table = _WRITES if is_store else _READS
     if target.family in table:
         return table[target.family][width]
-    if target.arch.startswith("gfx125"):
+    if target.family == "gfx1250":
         return _by_width(64, assumed=True)[width]
     return table.get(_NEAREST.get(target.family, ""), _GUESSED)[width]._replace(assumed=True)
 
