@@ -1,17 +1,22 @@
 """compile_module and tritonir-compile, against the installed Triton."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+import tritonir
 from tritonir import syntax
 from tritonir.cli.compile import main
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime import compile_module, worker
 from tritonir.runtime.compiler import with_triton_buffer_ops
+from tritonir.runtime.failures import explain
 from tritonir.runtime.installed import require_triton
 from tritonir.transforms.manager import run_passes
 
@@ -97,13 +102,6 @@ def test_our_matmul_has_only_wide_buffer_loads_on_amd_and_wgmma_on_nvidia(testda
     assert hopper.stats.branches >= 2  # its two loops
 
 
-@pytest.mark.parametrize(("target", "kept"), [("gfx950", True), ("gfx90a", False)])
-def test_matrix_layouts_stay_only_where_they_mean_the_same(testdata, target, kept):
-    module = syntax.load(testdata / "strided_matmul.ttgir")
-    ttgir = compile_module(module, target, until="ttgir").artifacts["ttgir"]
-    assert ("amd_mfma<{version = 3" in ttgir) == kept
-
-
 @pytest.mark.parametrize(("target", "has_it"), [("gfx950", True), ("gfx942", False)])
 def test_a_buffer_atomic_stays_only_on_a_chip_that_has_it(target, has_it):
     atomic = (
@@ -173,6 +171,38 @@ def test_an_op_that_triton_silently_fails_to_lower_gets_a_hint():
         compile_module(CRASHING.replace("max, acq_rel, gpu", "fadd, acq_rel, sys"))
 
 
+def test_an_abort_shows_the_assertion_and_the_pass():
+    unsettled = KERNEL.replace(", #b>", ", #gluon.auto_encoding>")
+    with pytest.raises(
+        worker.JobFailed
+    ) as raised:  # As TTGIR, which compile_module knows it is not.
+        worker.run_job("compile_text", unsettled, "ttgir", ("hip", "gfx942", 64), {}, "llir")
+    found = explain(raised.value, "failed", syntax.parse(KERNEL), {}).diagnostic
+    assert re.fullmatch(
+        r"failed: Assertion .*unknown layout.* failed at \w+\.cpp:\d+", found.message
+    )
+    assert re.fullmatch(r"Triton's pass \w+ crashed", found.notes[0])
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        (
+            f"python: /a/b.cpp:7: f<{'T, ' * 300}>(): Assertion `n > 0' failed.",
+            "`n > 0' failed at b",
+        ),
+        ("odd type\nUNREACHABLE executed at /a/b.cpp:7!", "odd type UNREACHABLE"),
+        ("LLVM ERROR: no\nk.mlir:2:1: error: A signal was caught while", "failed: LLVM ERROR: no"),
+        ("k.mlir:2:1: error: bad op\nLLVM ERROR: no", "bad op\nnote: Triton then aborted: LLVM"),
+        ("terminate called after throwing an instance of 'E'\n  what():  map::at", "E: map::at"),
+    ],
+    ids=["assertion", "unreachable", "caught", "after an error", "exception"],
+)
+def test_the_cause_is_found_in_what_triton_printed(log, words):
+    failure = worker.JobFailed("Triton crashed (Aborted)", log)
+    assert words in str(explain(failure, "failed", syntax.parse(KERNEL), {}))
+
+
 def test_a_crash_in_triton_is_an_error_and_the_next_compile_works():
     compile_module(KERNEL, "cuda:90")  # What the worker printed for it must not show again.
     with pytest.raises(TritonIRError, match="cannot compile this for gfx942: LLVM ERROR"):
@@ -223,6 +253,34 @@ def test_the_disk_cache_tells_jobs_apart_and_survives_damage(tmp_path, monkeypat
     monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "off")
     compile_module(KERNEL)
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_the_disk_cache_ends_with_a_change_to_our_code_or_to_triton(tmp_path):
+    ours, triton = tmp_path / "tritonir", tmp_path / "triton"
+    shutil.copytree(Path(tritonir.__file__).parent, ours)
+    (triton / "backends").mkdir(parents=True)
+    (triton / "__init__.py").write_text("__version__ = '3.9.0'")
+    tool = triton / "backends/ptxas"
+    tool.write_text("one")
+    script = (
+        "from tritonir.runtime import cache; cache.run_job = lambda *_, **__: (print('ran'), '');"
+        "cache.cached_job('job')"
+    )
+
+    def runs():
+        environment = os.environ | {"TRITONIR_CACHE": "cache", "PYTHONPATH": str(tmp_path)}
+        return subprocess.check_output(
+            [sys.executable, "-c", script], cwd=tmp_path, env=environment
+        )
+
+    assert runs() and not runs()
+    with (ours / "runtime/jobs.py").open("a") as file:
+        file.write("# edited")
+    assert runs()
+    before = tool.stat()
+    tool.write_text("two")
+    os.utime(tool, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert runs()
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,15 @@ def mfma_depth(layout: DialectAttr, dot: Operation | None) -> int | None:
     return next((k for k in depths if k <= longest), depths[-1])
 
 
+def exists_in_mfma_version(dot: Operation, version: int) -> bool:
+    """Whether that version has the very instruction that `dot` names, with the same meaning."""
+    name, shape, is_estimate = instruction_of(dot)
+    kind = _operand_kind(dot)
+    if name != "mfma" or is_estimate or not version or kind not in ("f32", "f16", "bf16", "i8"):
+        return False
+    return shape[2] in [k * 32 // min(shape[:2]) for k in _MFMA_DEPTHS[kind][version - 1]]
+
+
 def _operand_kind(dot: Operation) -> str:
     if dot.name == "tt.dot_scaled":
         return "scaled"

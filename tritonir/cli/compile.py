@@ -11,8 +11,15 @@ from typing import Any
 from tritonir import syntax
 from tritonir.analysis.conditions import launch_condition
 from tritonir.cli.common import UsageError, command_parser, run_command, write_output
-from tritonir.diagnostics import printable
-from tritonir.runtime.compiler import STAGES, CompiledModule, chosen_target, compile_module
+from tritonir.diagnostics import TritonIRError, printable
+from tritonir.runtime.compiler import (
+    LAYOUTS_REPLACED,
+    STAGES,
+    CompiledModule,
+    chosen_target,
+    compile_module,
+)
+from tritonir.runtime.worker import DEFAULT_TIMEOUT, TIMEOUT_VARIABLE, time_limit
 from tritonir.targets import Target, parse_target
 
 _NAME = "tritonir-compile"
@@ -29,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    description = "Compile TTGIR or TTIR through Triton's HIP or CUDA back end. It needs no GPU."
+    description = "Compile TTGIR, TTIR or Gluon's source through Triton's back ends, with no GPU."
     parser = command_parser(_NAME, description, _EXAMPLES)
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="default: stdin")
     parser.add_argument("-o", dest="output", metavar="OUT", help="default: stdout")
@@ -56,7 +63,21 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME=VALUE",
         help="an option of Triton's back end, such as waves_per_eu=2; repeatable",
     )
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help=f"stop Triton after so long; 0 is never (default: ${TIMEOUT_VARIABLE}, "
+        f"else {DEFAULT_TIMEOUT:g})",
+    )
     return parser
+
+
+def _seconds(text: str) -> float:
+    try:
+        return time_limit(text)
+    except TritonIRError as error:
+        raise argparse.ArgumentTypeError(error.diagnostic.message) from None
 
 
 def _target(text: str) -> Target:
@@ -68,7 +89,7 @@ def _target(text: str) -> Target:
 
 def _option(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
-    if not equals or not name.isidentifier() or name in ("module", "target", "until"):
+    if not equals or not name.isidentifier() or name in ("module", "target", "until", "timeout"):
         raise argparse.ArgumentTypeError(f"expected an option like waves_per_eu=2, not {text!r}")
     try:
         return name, ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
@@ -83,7 +104,8 @@ def _compile(arguments: argparse.Namespace) -> None:
     until = kind
     if arguments.stats and kind != "hsaco":
         until = "amdgcn" if target.backend == "hip" else "cubin"
-    compiled = compile_module(module, target, until=until, **dict(arguments.option))
+    options = dict(arguments.option)
+    compiled = compile_module(module, target, until=until, timeout=arguments.timeout, **options)
     report = _report(compiled) if arguments.stats else ""
     if kind is not None:
         write_output(arguments.output, compiled.artifacts[kind])
@@ -126,7 +148,8 @@ def _report(compiled: CompiledModule) -> str:
 
 
 def _warnings(compiled: CompiledModule) -> Iterator[str]:
-    yield from dict.fromkeys(remark.diagnostic.message for remark in compiled.remarks)
+    unsaid = (remark for remark in compiled.remarks if remark.reason != LAYOUTS_REPLACED)
+    yield from dict.fromkeys(remark.diagnostic.message for remark in unsaid)
     needed, limit = compiled.metadata.get("shared", 0), compiled.target.shared_memory_bytes
     if needed > limit:
         yield f"the kernel needs {needed} bytes of shared memory, but {compiled.target} has {limit}"

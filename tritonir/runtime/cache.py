@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import contextlib
-import functools
 import hashlib
 import json
 import os
@@ -13,38 +12,29 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from tritonir._version import __version__
-from tritonir.runtime.installed import installed_triton
+from tritonir.runtime.installed import file_stamp, own_identity, triton_identity
 from tritonir.runtime.worker import run_job
 
 # Triton's compiler reads variables that begin like this.
 _SETTINGS = ("TRITON_", "AMDGCN_", "LLVM_", "MLIR_", "NVPTX_", "PTXAS_", "DISABLE_", "USE_")
 
 
-def cached_job(job: str, *arguments: Any) -> tuple[Any, str]:
-    """`run_job`, unless this Triton has done the same job before. Failures are not kept."""
+def cached_job(job: str, *arguments: Any, timeout: float | None = None) -> tuple[Any, str]:
+    """`run_job`, unless this code and this Triton have done it before. Failures are not kept."""
     folder = os.environ.get("TRITONIR_CACHE")
     if not folder:
-        return run_job(job, *arguments)
+        return run_job(job, *arguments, timeout=timeout)
     settings = sorted(item for item in os.environ.items() if item[0].startswith(_SETTINGS))
-    key = repr((_compiler_identity(), settings, job, arguments))
+    tools = [file_stamp(value) for _, value in settings]  # such as TRITON_PTXAS_PATH
+    key = repr((own_identity(), triton_identity(), settings, tools, job, arguments))
     path = Path(folder, hashlib.sha256(key.encode()).hexdigest() + ".json.z")
     with contextlib.suppress(OSError, ValueError, zlib.error):
         result, log = json.loads(zlib.decompress(path.read_bytes()), object_hook=_decode_bytes)
         return result, log
-    answer = run_job(job, *arguments)
+    answer = run_job(job, *arguments, timeout=timeout)
     with contextlib.suppress(OSError):  # A cache that cannot be written costs only time.
         _store(path, zlib.compress(json.dumps(answer, default=_encode_bytes).encode(), 1))
     return answer
-
-
-@functools.cache
-def _compiler_identity() -> str:
-    """Changes when Triton is reinstalled or rebuilt, and with each release of ours."""
-    triton = installed_triton().folder
-    files = [*triton.glob("_C/libtriton*"), *triton.glob("backends/*/compiler.py")]
-    stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(files)]
-    return repr((__version__, stamps))
 
 
 def _store(path: Path, content: bytes) -> None:

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from tritonir import syntax
-from tritonir.diagnostics import Diagnostic, TritonIRError
-from tritonir.ir import Module, Operation, StringAttr, bit_width
+from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning
+from tritonir.ir import Module, Operation
 from tritonir.runtime.arguments import triton_type_name
 from tritonir.runtime.cache import cached_job
 from tritonir.runtime.failures import explain
 from tritonir.runtime.installed import require_triton
+from tritonir.runtime.layout_keeping import move_with_layouts
 from tritonir.runtime.stats import Stats, amd_stats, cuda_stats
 from tritonir.runtime.worker import JobFailed
 from tritonir.targets import Target, parse_target, target_of
 from tritonir.transforms.base import Remark
 
 STAGES = {"hip": ("ttgir", "llir", "amdgcn", "hsaco"), "cuda": ("ttgir", "llir", "ptx", "cubin")}
+LAYOUTS_REPLACED = "layouts-replaced"
+_GLUON_SUFFIXES = (".source", ".glir")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,7 @@ class CompiledModule:
     """What Triton made of a module.
 
     `module` is the IR that it was given, after any migration and retargeting, and `remarks`
-    name what migrating did not keep exactly. `artifacts` has each stage's output by name, and
+    name what those did not keep exactly. `artifacts` has each stage's output by name, and
     `metadata` is Triton's own, with `shared` and `num_warps`.
     """
 
@@ -57,13 +61,15 @@ def compile_module(
     target: Target | str | None = None,
     *,
     until: str | None = None,
+    timeout: float | None = None,
     **options: Any,
 ) -> CompiledModule:
     """Compile TTGIR or TTIR for `target`, by default the module's own. The module is not changed.
 
-    It is first migrated to the installed Triton, and retargeted if its layouts are another
-    architecture's. `until` names the last stage wanted. `options` are Triton's, such as
-    `waves_per_eu`; the number of warps is the module's.
+    It is first migrated to the installed Triton. If its layouts are not valid on `target`, Triton
+    chooses new ones, with a `TritonIRWarning`. `until` names the last stage wanted, and `timeout`
+    limits Triton's seconds. `options` are Triton's, such as `waves_per_eu`; the number of warps is
+    the module's.
     """
     version = require_triton("compiling", oldest=(3, 3)).version
     if isinstance(module, str):
@@ -79,10 +85,10 @@ def compile_module(
         require_triton("linking a code object")
 
     name = module.kernel.name
-    prepared = _prepare(module, target, version)
+    prepared = _prepare(module, target, version, timeout)
     module = prepared.module
     heading = f"Triton {version[0]}.{version[1]} cannot compile this for {target}"
-    job = str(module), _has_layouts(module), triton_target(target)
+    job = str(module), _form(module), triton_target(target)
     result, log = prepared.run(
         heading, "compile_text", *job, _options(module, target, options), until
     )
@@ -128,21 +134,40 @@ def _has_layouts(module: Module) -> bool:
     return any(result.type.encoding for op in module.walk() for result in op.results)
 
 
+def _form(module: Module) -> str:
+    """Gluon's source has layouts, but has yet to go through the stage that settles them."""
+    if not _has_layouts(module):
+        return "ttir"
+    ops = module.walk()
+    types = {result.type for op in ops for result in op.results}
+    if (
+        (module.filename or "").endswith(_GLUON_SUFFIXES)
+        or any(op.name.startswith("gluon.") for op in ops)
+        or any("#gluon." in str(type_) for type_ in types)
+    ):
+        require_triton("compiling Gluon's source")
+        return "gluon"
+    return "ttgir"
+
+
 class _Prepared(NamedTuple):
     """`origins` leads from the ops of `module`, where that is a copy, to those of the input."""
 
     module: Module
     origins: dict[Operation, Operation]
     remarks: tuple[Remark, ...] = ()
+    timeout: float | None = None
 
     def run(self, heading: str, job: str, *arguments: Any) -> tuple[Any, str]:
         try:
-            return cached_job(job, *arguments)
+            return cached_job(job, *arguments, timeout=self.timeout)
         except JobFailed as failure:
             raise explain(failure, heading, self.module, self.origins) from None
 
 
-def _prepare(module: Module, target: Target, version: tuple[int, int]) -> _Prepared:
+def _prepare(
+    module: Module, target: Target, version: tuple[int, int], timeout: float | None = None
+) -> _Prepared:
     """The module as this Triton and this target need it.
 
     Even a Triton's own output is migrated: it prints some layouts in a way that it cannot read.
@@ -152,40 +177,29 @@ def _prepare(module: Module, target: Target, version: tuple[int, int]) -> _Prepa
     own = target_of(module)
     copy = syntax.parse(str(module), filename=module.filename, version=module.version)
     origins = dict(zip(copy.walk(), module.walk(), strict=False))
-    if own is not None and own != target:
-        _retarget(copy, own, target)
-    return _Prepared(copy, origins, tuple(migrate(copy, version)))
-
-
-def _retarget(module: Module, own: Target, target: Target) -> None:
-    if module.op is not None and _layouts_carry_over(module, own, target):
-        module.op.set_attribute("ttg.target", StringAttr(target.attribute))
-    else:
+    remarks = []
+    if own and own != target and (why := move_with_layouts(copy, own, target)):
         from tritonir.transforms.retarget import retarget
 
-        retarget(module, target)
+        remarks.append(warn_of_new_layouts(module, target, why))
+        if _form(copy) == "gluon":
+            text = compile_module(copy, until="ttgir", timeout=timeout).artifacts["ttgir"]
+            copy = syntax.parse(text, filename=f"<TTGIR of {module.filename}>", version=version)
+        retarget(copy, target)
+    return _Prepared(copy, origins, (*remarks, *migrate(copy, version)), timeout)
 
 
-def _layouts_carry_over(module: Module, own: Target, target: Target) -> bool:
-    """AMD's families differ in their matrix instructions, and in what a bit pattern means to them.
-
-    gfx950 runs gfx942's instructions for 8-bit floats too, but reads another format.
-    """
-    if (own.backend, own.warp_size) != (target.backend, target.warp_size):
-        return False
-    if own.family == target.family:
-        return True
-    widths = {bit_width(op.operands[0].type) for op in module.walk("tt.dot", "tt.dot_scaled")}
-    if (own.family, target.family) == ("cdna3", "cdna4"):
-        return widths <= {16}
-    return not widths and not any(map(_needs_its_family, module.walk()))
-
-
-def _needs_its_family(op: Operation) -> bool:
-    """Buffer atomics, copies into shared memory and upcasts exist on some chips only."""
-    if op.name in ("amdg.buffer_load", "amdg.buffer_store"):
-        return False
-    return op.name.startswith("amdg.") or op.name == "ttg.async_copy_global_to_local"
+def warn_of_new_layouts(module: Module, target: Target, why: str) -> Remark:
+    """Whoever chose the layouts, by hand or by tuning, is about to measure another kernel."""
+    kernel = module.kernel
+    message = (
+        f"the layouts of @{kernel.name} for {target_of(module)} are replaced"
+        f" with Triton's choice for {target}: {why}"
+    )
+    diagnostic = Diagnostic(message, module.filename, severity="warning")
+    warnings.warn(TritonIRWarning(diagnostic), stacklevel=4)
+    as_remark = diagnostic._replace(severity="remark")
+    return Remark("retarget", "note", "tt.func", kernel.name, as_remark, None, LAYOUTS_REPLACED)
 
 
 def _options(module: Module, target: Target, requested: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from tritonir.interpreter.checks import condition_failures, mark_failures
 from tritonir.interpreter.launch import Grid, Launch, as_grid
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
-from tritonir.runtime.compiler import CompiledModule, compile_module
+from tritonir.runtime.compiler import CompiledModule, compile_module, warn_of_new_layouts
 from tritonir.runtime.devices import LaunchError
 from tritonir.runtime.installed import require_triton
 from tritonir.targets import Target, target_of
@@ -82,6 +82,8 @@ class CudaKernel:
         self._function = module.kernel
         target = Target("cuda", f"{major}{minor}")
         if narrow_dots:
+            if (own := target_of(module)) and own.backend != "cuda":
+                warn_of_new_layouts(module, target, "they are another vendor's")
             module = syntax.parse(str(module), filename=module.filename, version=module.version)
             retarget(module, target, narrow_dots=True)
         self.compiled = compile_to_fit(module, target, **options)

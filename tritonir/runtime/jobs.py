@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
 import pickle
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -22,22 +24,22 @@ TritonTarget = tuple[str, str | int, int]
 
 
 def compile_text(
-    text: str, has_layouts: bool, target: TritonTarget, requested: dict[str, Any], until: str
+    text: str, form: str, target: TritonTarget, requested: dict[str, Any], until: str
 ) -> dict[str, Any]:
-    """Run Triton's stages on TTGIR, or on TTIR, up to the one named `until`."""
+    """Run Triton's stages up to the one named `until`. `form` is "ttir", "gluon" or "ttgir"."""
     backend = backend_for(*target)
     options = _checked_options(backend, requested)
     context = new_context(backend)
     module = parse_module(text, context)
     metadata = {**vars(options), "target": backend.target, "triton_version": triton.__version__}
-    stages = _stages(backend, options)
+    stages = _stages(backend, options, form)
     artifacts: dict[str, Any] = {}
-    if has_layouts:
+    if form == "ttgir":
         artifacts["ttgir"] = text
         if hasattr(module, "get_tensordesc_metadata"):
             metadata["tensordesc_meta"] = module.get_tensordesc_metadata()
         del stages["ttir"], stages["ttgir"]
-    elif target[0] == "hip":
+    elif form == "ttir" and target[0] == "hip":
         from tritonir.runtime.amd_stages import plain_ttgir_stage
 
         stages["ttgir"] = plain_ttgir_stage(backend.make_ttgir, options)
@@ -60,10 +62,14 @@ def _checked_options(backend: Any, requested: dict[str, Any]) -> Any:
     return backend.parse_options(dict(requested))
 
 
-def _stages(backend: Any, options: Any) -> dict[str, Any]:
+def _stages(backend: Any, options: Any, form: str) -> dict[str, Any]:
     stages: dict[str, Any] = {}
     if hasattr(backend_base, "Language"):
-        backend.add_stages(stages, options, backend_base.Language.TRITON)
+        languages = backend_base.Language
+        backend.add_stages(
+            stages, options, languages.GLUON if form == "gluon" else languages.TRITON
+        )
+        stages.pop("glir", None)  # It only saves the source.
     else:  # 3.3
         backend.add_stages(stages, options)
     return stages
@@ -104,7 +110,18 @@ def _answer(job: str, arguments: tuple[Any, ...], environment: dict[str, str]) -
         sys.stdout.flush()
 
 
+def _end_with_parent(lifeline: int) -> None:
+    """Linux kills this process group when the pipe closes, even while Triton holds the GIL."""
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    with contextlib.suppress(BlockingIOError):
+        os.read(lifeline, 1)
+        sys.exit()  # It closed while Triton was being imported.
+
+
 def _serve() -> None:
+    _end_with_parent(int(sys.argv[1]))
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Triton prints to both.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from tritonir._version import __version__
+from tritonir.runtime.installed import own_identity
 from tritonir.transforms.base import Pass
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range)
@@ -29,16 +29,7 @@ _CLASS_BOOKKEEPING = {
 def fingerprint(passes: Sequence[Pass]) -> str:
     authored = {_package(type(item).__module__) for item in passes} - {"tritonir"}
     described = _Describer(authored).describe(tuple(passes))
-    return hashlib.sha256(f"{_own_identity()}{described}".encode()).hexdigest()[:32]
-
-
-@functools.cache
-def _own_identity() -> str:
-    """The version alone would miss edits to a checkout."""
-    digest = hashlib.sha256(__version__.encode())
-    for file in sorted(Path(__file__).parents[2].rglob("*.py")):
-        digest.update(file.read_bytes())
-    return digest.hexdigest()
+    return hashlib.sha256(f"{own_identity()}{described}".encode()).hexdigest()[:32]
 
 
 def _package(module_name: str | None) -> str:
