@@ -108,7 +108,9 @@ def test_the_plugins_use_the_public_api_alone():
     assert ours and ours <= public
 
 
-def test_every_public_name_exists():
+def test_every_name_in_the_stub_is_public_and_exists():
+    listed = {name[-1] for name in imports_of(PACKAGE / "__init__.pyi")}
+    assert listed == {*tritonir.__all__, "__version__"}
     assert [name for name in tritonir.__all__ if getattr(tritonir, name, None) is None] == []
 
 

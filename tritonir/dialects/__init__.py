@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 from tritonir.dialects.table import VERSIONS, Effect, OpSpec
@@ -33,6 +33,7 @@ def ops_of(dialect: str) -> dict[str, OpSpec]:
     return {spec.name: spec for spec in import_module(f"{__name__}.{dialect}").OPS}
 
 
+@lru_cache(maxsize=4096)
 def lookup(name: str) -> OpSpec | None:
     """The table entry for an op's name in memory, or None if ops of that name are opaque."""
     dialect = name.partition(".")[0]

@@ -107,7 +107,9 @@ class Operation:
         self.name = name
         self.operands = tuple(operands)
         self.operand_names = operand_names
-        self.results = [Value(type_, self, index) for index, type_ in enumerate(result_types)]
+        self.results: list[Value] = []
+        for type_ in result_types:
+            self.results.append(Value(type_, self, len(self.results)))
         self.attributes = attributes
         self.regions = tuple(regions)
         self.successors = tuple(successors)

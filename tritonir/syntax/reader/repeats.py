@@ -7,8 +7,6 @@ without reading anything.
 
 from __future__ import annotations
 
-from typing import Any
-
 from tritonir.ir import Block, Location, Operation
 from tritonir.syntax.formats.draft import Draft, ReadState
 from tritonir.syntax.reader.outlines import MAX_LINE, Outlines
@@ -71,8 +69,12 @@ class Repeats:
             if found is None:
                 break
             template, places = found
-            operands: list[Any] = [values.get(pieces[place]) for place in places]
-            if [operand and operand.type for operand in operands] != template.operand_types:
+            operands, types = [], []
+            for place in places:
+                if operand := values.get(pieces[place]):
+                    operands.append(operand)
+                    types.append(operand.type)
+            if types != template.operand_types:
                 break
             if bool(result) != bool(template.result_types):
                 break

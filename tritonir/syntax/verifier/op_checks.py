@@ -50,6 +50,10 @@ ATTRIBUTE_KINDS: dict[str, tuple[str, Callable[[Attribute], bool]]] = {
     "unit": ("without a value", lambda a: isinstance(a, UnitAttr)),
 }
 
+# Names and types of operands and results that have passed, since most ops repeat an earlier one's.
+_valid_signatures: set[object] = set()
+_MAX_SIGNATURES = 8192
+
 
 def problem_with(op: Operation, spec: OpSpec) -> str | None:
     if spec.regions is not None and len(op.regions) != spec.regions:
@@ -59,7 +63,16 @@ def problem_with(op: Operation, spec: OpSpec) -> str | None:
     for own in spec.attributes.values():
         if problem := _attribute_problem(own, op.attributes.get(own.name)):
             return problem
-    return _value_problem(op, spec)
+    operand_types, result_types = types_of(op.operands), types_of(op.results)
+    signature = spec, op.operand_names, tuple(operand_types), tuple(result_types)
+    if signature not in _valid_signatures:
+        if problem := _signature_problem(op, spec):
+            return problem
+        if len(_valid_signatures) >= _MAX_SIGNATURES:
+            _valid_signatures.clear()
+        _valid_signatures.add(signature)
+    is_typed = UNKNOWN not in operand_types and UNKNOWN not in result_types
+    return spec.check(op) if spec.check and is_typed else None
 
 
 def _attribute_problem(own: AttributeSpec, attribute: Attribute | None) -> str | None:
@@ -73,7 +86,7 @@ def _attribute_problem(own: AttributeSpec, attribute: Attribute | None) -> str |
     return None if is_valid(attribute) else f"needs '{own.name}' to be {description}"
 
 
-def _value_problem(op: Operation, spec: OpSpec) -> str | None:
+def _signature_problem(op: Operation, spec: OpSpec) -> str | None:
     operands, results = operand_groups(op), result_groups(spec, op.results)
     if results is None:
         return f"cannot have {len(op.results)} results"
@@ -92,7 +105,7 @@ def _value_problem(op: Operation, spec: OpSpec) -> str | None:
     for group in spec.groups.values():
         if group.rule and (problem := _rule_problem(group, types)):
             return problem
-    return spec.check(op) if spec.check else None
+    return None
 
 
 def _kind_problem(name: str, kind: str, types: dict[str, list[Type]]) -> str | None:
@@ -105,7 +118,7 @@ def _kind_problem(name: str, kind: str, types: dict[str, list[Type]]) -> str | N
 
 def _rule_problem(group: Group, types: dict[str, list[Type]]) -> str | None:
     found = types.get(group.name, [])
-    if not found and group.name not in types:
+    if group.name not in types:
         return None
     expected = ruled_types(group, len(found), types)
     if expected is None or all_equivalent(found, expected):
