@@ -6,17 +6,14 @@ import ast
 import re
 
 from tritonir.analysis import polynomials
+from tritonir.analysis.argument_names import ArgumentNames, as_python
 from tritonir.analysis.polynomials import Polynomial, any_launch
-from tritonir.ir import Function, IntType
+from tritonir.ir import Function
 
 _LONGEST_TEXT = 100_000
 _LARGEST_EXPRESSION = 20_000
 _LARGEST_NUMBER = 2**128
 _LARGEST_EXPONENT = 64
-
-
-class UnknownNameError(ValueError):
-    """The text is well formed, but about another function."""
 
 
 def parse_clauses(text: str, function: Function, by_position: bool = False) -> list[Polynomial]:
@@ -26,15 +23,16 @@ def parse_clauses(text: str, function: Function, by_position: bool = False) -> l
     """
     if len(text) > _LONGEST_TEXT:
         raise ValueError(f"it is longer than {_LONGEST_TEXT} characters")
-    names = {f"arg{index}": index for index in range(len(function.arguments))}
-    if not by_position:
-        names |= {function.argument_name(index): index for index in names.values()}
+    names = ArgumentNames(function, by_position)
     # An SSA name may come with its sigil, which differs from a remainder by what precedes it.
     plain = re.sub(r"(^|[-+*/<>=(,]\s*|\band\s+)%(?=[A-Za-z_])", r"\1", text.strip())
+    plain = re.sub(r"\b[^\W\d]\w*(?:\.\w+)+", lambda name: as_python(name[0]), plain)
     try:
-        return _Reader(function, names).clauses(ast.parse(plain, mode="eval").body)
+        return _Reader(names).clauses(ast.parse(plain, mode="eval").body)
     except SyntaxError as error:
-        raise ValueError(f"{error.msg} at column {error.offset or len(text)}") from None
+        raise ValueError(
+            f"{error.msg} at column {error.offset or len(text)}{names.unreadable_in(text)}"
+        ) from None
     except (RecursionError, MemoryError):
         raise ValueError("it is nested too deeply") from None
 
@@ -49,8 +47,7 @@ def _callee(call: ast.Call) -> str | None:
 
 
 class _Reader:
-    def __init__(self, function: Function, names: dict[str, int]) -> None:
-        self._function = function
+    def __init__(self, names: ArgumentNames) -> None:
         self._names = names
 
     def clauses(self, node: ast.expr) -> list[Polynomial]:
@@ -92,14 +89,20 @@ class _Reader:
         match node:
             case ast.Constant(value=int(value)):
                 return Polynomial.of(int(value))
-            case ast.Name(id=name):
-                return self._argument(name)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return -self._number(operand)
             case ast.BinOp(left=left, right=right):
                 return _arithmetic(node, self._number(left), self._number(right))
             case ast.Subscript(value=ast.Name(id="grid"), slice=axis):
+                if (text := ast.unparse(node)) in self._names:
+                    own = self._names.in_condition(self._names.index_of(text))
+                    raise ValueError(
+                        f"'{text}' is ambiguous: it is an argument too; write {own} for that,"
+                        f" or num_programs({ast.unparse(axis)}) for the launch's grid"
+                    )
                 return self._last_program(axis) + 1
+            case ast.Name() | ast.Attribute() | ast.Subscript() | ast.Call(func=ast.Name(id="arg")):
+                return self._argument(node)
             case ast.Call(args=[left, right]) if _callee(node) in ("min", "max"):
                 choose = polynomials.minimum if _callee(node) == "min" else polynomials.maximum
                 return choose(self._number(left), self._number(right))
@@ -115,15 +118,8 @@ class _Reader:
             raise _refusal(axis, "axis 0, 1 or 2")
         return polynomials.last_program(number)
 
-    def _argument(self, name: str) -> Polynomial:
-        arguments = self._function.arguments
-        integers = [i for i, value in enumerate(arguments) if isinstance(value.type, IntType)]
-        if self._names.get(name) not in integers:
-            known = ", ".join(map(self._function.argument_name, integers)) or "none"
-            raise UnknownNameError(
-                f"@{self._function.name} has no integer argument '{name}' (it has: {known})"
-            )
-        return polynomials.argument(self._names[name])
+    def _argument(self, node: ast.expr) -> Polynomial:
+        return polynomials.argument(self._names.index_of(ast.unparse(node)))
 
 
 def _arithmetic(node: ast.BinOp, left: Polynomial, right: Polynomial) -> Polynomial:

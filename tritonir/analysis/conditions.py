@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
+from tritonir.analysis.argument_names import ArgumentNames
 from tritonir.analysis.condition_syntax import parse_clauses
 from tritonir.analysis.intervals import Range
 from tritonir.analysis.polynomials import Limits, Polynomial, Symbol, reduced, signs_needed
@@ -22,8 +24,15 @@ class Condition:
         self.clauses = tuple(sorted(clauses, key=lambda clause: (clause.size, clause.text())))
         self._function = function
 
+    @cached_property
+    def names(self) -> ArgumentNames:
+        return ArgumentNames(self._function)
+
     def name_of(self, symbol: Symbol) -> str:
-        return self._function.argument_name(symbol.number) if symbol.kind == "argument" else symbol
+        if symbol.kind == "argument":
+            return self.names.in_condition(symbol.number)
+        is_taken = f"grid[{symbol.number}]" in self.names
+        return f"program_id({symbol.number})" if is_taken else symbol
 
     @property
     def inputs(self) -> list[Symbol]:

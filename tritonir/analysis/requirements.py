@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tritonir.analysis.argument_names import ArgumentNames
 from tritonir.analysis.conditions import launch_condition
 from tritonir.analysis.origins import is_address
 from tritonir.ir import Function, Value
@@ -64,7 +65,8 @@ def _expression(function: Function, value: Value, depth: int) -> str | None:
     """`value` in terms of the arguments and the grid, if it is that simple."""
     op = value.op
     if op is None:
-        return function.argument_name(value.index) if value in function.arguments else None
+        is_argument = value in function.arguments
+        return ArgumentNames(function).in_condition(value.index) if is_argument else None
     if (number := constant_value(value)) is not None:
         return str(number)
     if op.name in _GRID_QUERIES:

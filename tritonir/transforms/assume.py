@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tritonir.analysis.condition_syntax import UnknownNameError, parse_clauses
+from tritonir.analysis.argument_names import UnknownNameError
+from tritonir.analysis.condition_syntax import parse_clauses
 from tritonir.analysis.flow import kernel_test
 from tritonir.analysis.launch_bounds import LaunchBounds
 from tritonir.analysis.polynomials import GRID_AXES, Polynomial, reduced

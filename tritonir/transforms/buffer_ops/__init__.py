@@ -79,6 +79,10 @@ class BufferOps(Pass):
             for access, verdict in conversion.verdicts.items():
                 context.remarks.append(self._remark_on(access, verdict, function, module))
             verdicts += conversion.verdicts.values()
+            context.remarks += [
+                self.remark(op, "note", it.why, reason=it.reason, blame=it.blame, fix=it.fix)
+                for op, it in conversion.notes
+            ]
             self._note_erased_assumes(function, list(conversion.verdicts.values()), context)
             conversion.commit()
         if summary := _summary(verdicts):

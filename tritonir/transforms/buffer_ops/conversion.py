@@ -47,6 +47,9 @@ class Conversion:
         self._built = Materializer()
         self._buffer_ops: dict[Access, Operation] = {}
         self.verdicts = {access: self._decide(access) for access in accesses_of(function)}
+        self.notes = (
+            list(explain.overflow_notes(self.verdicts, self._decider)) if self.verdicts else []
+        )
         needs_fallback = settings.guard == "kernel" and self._clauses()
         self._fallback = guards.copy_body(function) if needs_fallback else None
 

@@ -116,6 +116,12 @@ class Decider:
         base = self._own[access.pointers].uniform
         return base is not None and self._marked.covers(base)
 
+    def converts_on_faith(self, access: Access) -> bool:
+        """Whether trust=all would convert it."""
+        split = self._from_argument[access.pointers]
+        is_marked = split.uniform is not None and self._marked.covers(split.uniform)
+        return is_marked and self._marked.counts_elements(split.lanes)
+
     def _prefers_faith(self, access: Access) -> bool:
         """Each base costs a descriptor of four scalar registers, and in a loop one on every trip.
 
@@ -183,16 +189,9 @@ class Decider:
         return fitting and Convert(fitting, "rebased", grounds)
 
     def _on_faith(self, case: _Case) -> Convert | None:
-        if self._trust != "all":
+        if self._trust != "all" or not self.converts_on_faith(case.access):
             return None
-        split = self._from_argument[case.access.pointers]
-        if (
-            split.uniform
-            and self._marked.covers(split.uniform)
-            and self._marked.counts_elements(split.lanes)
-        ):
-            return Convert(split, "trusted-all", _ON_FAITH)
-        return None
+        return Convert(self._from_argument[case.access.pointers], "trusted-all", _ON_FAITH)
 
     def _trusted_given_signs(self, case: _Case) -> Convert | None:
         own = self._own[case.access.pointers]

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from tritonir.analysis.accesses import Access
 from tritonir.analysis.conditions import Condition
-from tritonir.analysis.flow import loop_bounds, loop_of_counter
 from tritonir.analysis.polynomials import Interval, Limits, Polynomial, Symbol
-from tritonir.analysis.ranges import Ranges, integer_bits
-from tritonir.analysis.terms import Lanes
-from tritonir.ir import Value
+from tritonir.analysis.ranges import integer_bits
+from tritonir.ir import Operation, Value, i64
+from tritonir.transforms.buffer_ops.blame import culprit_of, is_loaded, overflowing_products
 from tritonir.transforms.buffer_ops.decide import Decider
-from tritonir.transforms.buffer_ops.verdicts import Leave
+from tritonir.transforms.buffer_ops.verdicts import Convert, Leave
 
-_WIDE = 1 << 16
-_MOST_VALUES_SEARCHED = 200
 _LARGEST_EXPONENT = 63
 _SMALLEST_USEFUL_EXPONENT = 8
 
@@ -53,11 +49,11 @@ def _assume_lines(condition: Condition, limits: Limits) -> list[str]:
     lines = []
     for symbol, (low, high) in (box or {}).items():
         name = (
-            condition.name_of(symbol)
+            condition.names.in_kernel(symbol.number)
             if symbol.kind == "argument"
             else f"tl.program_id({symbol.number})"
         )
-        if symbol.kind == "argument" and not name.isidentifier():
+        if name is None:
             return []
         lines += [f"tl.assume({name} >= {low})"] * (low > limits(symbol)[0])
         lines += [f"tl.assume({name} <= {high})"] * (high < limits(symbol)[1])
@@ -110,53 +106,51 @@ def out_of_reach(access: Access, decider: Decider) -> Leave:
         return Leave(
             "no-base", why, "write it as one scalar pointer plus a tensor of offsets", name
         )
-    culprit = _culprit(split.lanes, decider.ranges)
-    option = "trust=all" if decider.is_marked(access) else None
-    last_resort = ", or use trust=all" if option else ""
+    culprit = culprit_of(split.lanes, decider.ranges)
+    option = "trust=all" if decider.converts_on_faith(access) else None
+    last_resort = "; or, if nothing below the pointer is accessed, use trust=all" if option else ""
     if culprit is None:
         why = "its lanes may be 2 GiB or more apart"
         return Leave("offset-range", why, f"use a smaller block{last_resort}", None, option)
-    name, op = source_name(culprit), culprit.op
-    origin = "is read from memory" if op and "load" in op.name else "could be any number"
-    if culprit.type.shape:
-        why = f"its offsets depend on `{name}`, which {origin}, so its lanes may be 2 GiB apart"
-        fix = f"bound `{name}` on both sides in the mask, so that a range or a guard follows"
+    value = culprit.value
+    name = source_name(value)
+    origin = "is read from memory" if is_loaded(value) else "could be any number"
+    is_narrow = integer_bits(value) < i64.bits
+    if culprit.is_summand and is_narrow:
+        effect, fix = "they may overflow", _widening(value)
     else:
-        why = f"its offsets depend on `{name}`, which {origin}, so they may overflow"
-        fix = f"add what depends on `{name}` to the scalar pointer, or bound it with tl.assume"
+        effect = "its lanes may be 2 GiB apart"
+        place = "in the mask" if value.type.shape else "with tl.assume"
+        fix = f"if its valid values are small, bound `{name}` on both sides {place}"
+        if is_narrow and not decider.is_marked(access):
+            fix += f"; if offsets can pass 2^31, they overflow: {_widening(value)}"
+    why = f"its offsets depend on `{name}`, which {origin}, so {effect}"
     return Leave("offset-range", why, fix + last_resort, name, option)
 
 
-def _culprit(lanes: Lanes | None, ranges: Ranges) -> Value | None:
-    """The nearest wide value that comes from outside the launch; else the nearest argument."""
-    pending: deque[Lanes | Value | None] = deque([lanes])
-    seen: set[Lanes | Value] = set()
-    argument = None
-    while pending and len(seen) < _MOST_VALUES_SEARCHED:
-        node = pending.popleft()
-        if node is None or node in seen:
-            continue
-        seen.add(node)
-        if isinstance(node, Lanes):
-            incoming = node.merge.incoming if node.merge else ()
-            pending += [term for term in incoming if isinstance(term, Lanes)]
-            pending += [*node.operands, None if node.merge else node.value]
-        elif integer_bits(node) and ranges[node].smax - ranges[node].smin >= _WIDE:
-            sources = _sources(node, ranges)
-            if node.owner is ranges.function.body.entry:
-                argument = argument or node
-            elif sources is None:
-                return node
-            pending += sources or ()
-    return argument
+def _widening(value: Value) -> str:
+    """Triton names a value after its whole statement, so `name.to(...)` could come too late."""
+    if not is_loaded(value):
+        return f"apply `.to(tl.int64)` to `{source_name(value)}` before any arithmetic on it"
+    position = value.loc and value.loc.position
+    place = f"on line {position.line}" if position else f"of `{source_name(value)}`"
+    return f"write the load {place} as `tl.load(...).to(tl.int64)`, before any arithmetic on it"
 
 
-def _sources(value: Value, ranges: Ranges) -> Sequence[Value] | None:
-    if loop := loop_of_counter(value):
-        return loop_bounds(loop)
-    if channel := ranges.flow.channel(value):
-        return channel.incoming
-    op = value.op
-    if op is None or op.regions or not all(map(integer_bits, op.operands)):
-        return None
-    return op.operands
+def overflow_notes(
+    verdicts: Mapping[Access, Convert | Leave], decider: Decider
+) -> Iterator[tuple[Operation, Leave]]:
+    """Overflow that no guard can see, in tensors that may be large enough for it to happen."""
+    unsaid = [
+        access
+        for access, verdict in verdicts.items()
+        if (isinstance(verdict, Convert) or verdict.reason == "needs-guard")
+        and not decider.is_marked(access)
+    ]
+    for product, loaded in overflowing_products(unsaid, decider.ranges):
+        name, bits = source_name(loaded), integer_bits(product.result)
+        why = (
+            f"`{name}` is read from memory and multiplied in {bits} bits for an address;"
+            " if that overflows, the access is wrong with buffer ops or without, and no guard sees it"
+        )
+        yield product, Leave("may-overflow", why, _widening(loaded), name)

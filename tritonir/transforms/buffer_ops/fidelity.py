@@ -40,6 +40,19 @@ def swaps_fence(atomic: Operation, version: Version) -> bool:
     return atomic.attr("sem") in ("acquire", "release") and (3, 5) <= version < (3, 9)
 
 
+def loses_result(atomic: Operation, version: Version) -> bool:
+    """Where threads share an element, an older buffer atomic gives its result to one of them."""
+    if version >= (3, 8) or not atomic.result.is_used:
+        return False
+    from tritonir.layouts import LayoutError, layout_of
+
+    try:
+        layout = layout_of(atomic.result.type)
+        return layout is None or not layout.to_linear(atomic.result.type.shape).is_injective
+    except LayoutError:
+        return True
+
+
 def drops_cache_modifiers(family: str, version: Version) -> bool:
     return family == "cdna2" or (family in _RDNA and version < (3, 8))
 
@@ -95,6 +108,9 @@ def _lost_atomicity(op: Operation, family: str, version: Version) -> Leave | Non
     if swaps_fence(op, version):
         why = f"Triton 3.5 to 3.8 put a buffer atomic's {op.attr('sem')} fence on the wrong side"
         return Leave("triton-version", why, f'use sem="acq_rel", or {with_newer_triton((3, 9))}')
+    if loses_result(op, version):
+        why = "several threads hold each element, and before Triton 3.8 only one gets the result"
+        return Leave("triton-version", why, with_newer_triton((3, 8)))
     return None
 
 

@@ -11,7 +11,7 @@ from tritonir.transforms.migrate.step import Step, rule
 
 def migrate_buffer_accesses(step: Step) -> None:
     """Whatever the source is: a file's spellings seldom tell 3.6 from 3.8."""
-    plain = [*_copies_with_other(step), *_uncached_accesses(step)]
+    plain = [*_copies_with_other(step), *_uncached_accesses(step), *_shared_results(step)]
     if plain:
         from tritonir.transforms.lower_buffer_ops import lower_buffer_ops
 
@@ -49,6 +49,18 @@ def _uncached_accesses(step: Step) -> list[Operation]:
     found = [op for op in accesses if op.attr("cache") in fidelity.VOLATILE_MODIFIERS]
     for op in found:
         step.note(op, f"made a buffer op a plain one, to keep its .{op.attr('cache')} on {target}")
+    return found
+
+
+def _shared_results(step: Step) -> list[Operation]:
+    atomics = step.module.walk("amdg.buffer_atomic_rmw", "amdg.buffer_atomic_cas")
+    found = []
+    for op in (op for op in atomics if fidelity.loses_result(op, step.target)):
+        if op.name == "amdg.buffer_atomic_rmw":
+            step.note(op, "made a buffer atomic a plain one, so that every thread gets its result")
+            found.append(op)
+        else:  # The plain op is no better there: each of the threads would swap.
+            step.note(op, "of the threads that share an element, only one gets this swap's result")
     return found
 
 
