@@ -3,7 +3,7 @@
 Each runs a sample of programs of its recorded launch, and then of launches with the strides, the
 grid or the loaded indices scaled: past 2^31 and 2^32 bytes in mode `large`, and to just under 2^31
 in mode `small`. Both must make the same accesses and leave the same memory, and every integer must
-lie in its predicted range.
+lie in its predicted range. Runs whose memory could show no fault are counted apart.
 """
 
 import argparse
@@ -111,8 +111,12 @@ def check_file(job: tuple[Path, int]) -> tuple[Counter, list[str]]:
     for run in runs_of(path, sample):
         farthest = max(farthest, run.reach)
         tally["launches"] += 1
+        if run.name == "recorded" and run.outcome.vacuous:
+            tally["files whose recorded launch is vacuous"] += 1
+            print(f"{path.name}: vacuous, as {run.outcome.vacuous}", flush=True)
         failures += [f"{path.name}, {run.name}: {text}" for text in _faults(run, versions, tally)]
     tally[f"{mode} files"] += 1
+    tally["files that no pass changes"] += not versions
     if mode == "large" and farthest < 2**31:
         print(f"{path.name}: no scaled launch got past 2^31 bytes", flush=True)
     for power in (29,) if mode == "small" else (31, 32):
@@ -134,9 +138,15 @@ def _faults(run: Run, versions: dict[str, Subject], tally: Counter) -> Iterator[
             if run.name == "recorded":
                 yield f"{pipeline}: {refusals[0].diagnostic.message}"
         else:
-            tally["comparisons"] += 1
+            tally[_weight(run.outcome)] += 1
             if message := miscompile(run.outcome, version, run.launch, run.programs):
                 yield f"{pipeline}: {message}"
+
+
+def _weight(outcome: Outcome) -> str:
+    if not outcome.memory.trace:
+        return "vacuous comparisons, with no access"
+    return "comparisons of accesses only" if outcome.vacuous else "comparisons"
 
 
 def main() -> int:

@@ -23,11 +23,14 @@ from tools.corpus_launches import MAIN_SET, corpus_launch
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.emulator import Counts
-from tritonir.interpreter import Launch, RunOptions, Tolerance, first_difference, sample_programs
+from tritonir.interpreter import Launch, RunOptions, Tolerance, sample_programs
+from tritonir.interpreter.behaviours import Behaviours
 from tritonir.interpreter.checks import condition_failures
+from tritonir.interpreter.tolerances import rounding_floor
+from tritonir.interpreter.verdicts import judge
 from tritonir.runtime import compile_module
 from tritonir.runtime.compiler import with_triton_buffer_ops
-from tritonir.runtime.devices import rounding_floor, run
+from tritonir.runtime.devices import run
 from tritonir.runtime.emulate import run_compiled
 from tritonir.transforms.manager import run_passes
 
@@ -41,10 +44,11 @@ NOT_CODE = re.compile(
 
 @dataclass
 class Outcome:
-    """`problem` is None if the build left the interpreter's memory."""
+    """`problem` is None if the build left the interpreter's memory. `vacuous` if any would."""
 
     problem: str | None
     counts: Counts | None = None
+    vacuous: str | None = None
 
 
 def launch_for(path: Path) -> Launch | None:
@@ -73,11 +77,12 @@ def check(path: Path, launch: Launch, builds=BUILDS, sample=None) -> dict[str, O
     original = syntax.load(path)
     launch = launch.bind(original.kernel)
     try:
-        expected = run(original, launch, sample=sample).memory
+        expected = run(original, launch, sample=sample)
     except TritonIRError as error:
         return dict.fromkeys(builds, Outcome(f"the interpreter stopped: {error}"))
     options = RunOptions(sample and sample_programs(launch.grid, sample))
     tolerance = Tolerance(floor=rounding_floor(original))
+    behaviours = Behaviours(original, launch, options.programs, expected)
     by_code: dict[str, Outcome] = {}
 
     def outcome(name: str) -> Outcome:
@@ -88,8 +93,11 @@ def check(path: Path, launch: Launch, builds=BUILDS, sample=None) -> dict[str, O
         code = NOT_CODE.sub("", compiled.artifacts["amdgcn"])
         if code not in by_code:
             result = run_compiled(compiled, launch, options)
-            difference = first_difference(expected, result.memory, tolerance)
-            by_code[code] = Outcome(difference and str(difference), result.counts)
+            own = behaviours if name == "none" else Behaviours(module, launch, options.programs)
+            verdict = judge(expected.memory, result.memory, (behaviours, own), tolerance)
+            problem = verdict.difference and str(verdict.difference)
+            doubts = [r.diagnostic for r in verdict.reports if r.diagnostic.severity == "warning"]
+            by_code[code] = Outcome(problem, result.counts, doubts[0].message if doubts else None)
         return by_code[code]
 
     outcomes = {}
@@ -116,8 +124,10 @@ def counts_table(title: str, results: list[dict[str, Outcome]], builds) -> Table
     right = [each for each in results if not any(outcome.problem for outcome in each.values())]
     columns = [[figures(each[name].counts) for each in right] for name in builds]
     table = Table(title, *builds, box=box.MARKDOWN)
-    agreeing = (sum(not each[name].problem for each in results) for name in builds)
+    vacuous = [sum(bool(each[name].vacuous) for each in results) for name in builds]
+    agreeing = (sum(not (e[name].problem or e[name].vacuous) for e in results) for name in builds)
     table.add_row(f"agree with the interpreter, of {len(results)}", *map(str, agreeing))
+    table.add_row("vacuous, in whole or in part", *map(str, vacuous))
     # A few long kernels make up most of each total, so these give every kernel the same weight.
     for row in AVERAGED if right else ():
         pairs = (zip(columns[0], column, strict=True) for column in columns)
@@ -160,7 +170,10 @@ def main() -> int:
             counts = outcome.counts and outcome.counts.as_dict()
             records.append(
                 {"file": str(path), "build": name, "problem": outcome.problem, "counts": counts}
+                | {"vacuous": outcome.vacuous}
             )
+            if outcome.vacuous:
+                print(f"{path.parent.name}/{path.name}, {name}: {outcome.vacuous}", flush=True)
             if outcome.problem:
                 print(f"{path.parent.name}/{path.name}, {name}: {outcome.problem}", flush=True)
                 failed |= name != "triton"

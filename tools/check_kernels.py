@@ -74,7 +74,9 @@ class WholeWay:
         if self.compile:
             check_machine_code(module)
         launch = tritonir.Launch.of(call.grid, *ir_arguments(module, call))
-        before, after, difference, _ = tritonir.compare(original, module, launch, check_hints=True)
+        comparison = tritonir.compare(original, module, launch, check_hints=True)
+        before, after, difference, _ = comparison
+        assert not comparison.vacuous, comparison.vacuous
         assert difference is None, str(difference)
         assert not (reports := before.reports + after.reports), "\n".join(map(str, reports))
         launch.write_back(after.memory)

@@ -1,7 +1,8 @@
 """Runs the corpus's main set on an NVIDIA GPU and compares it with the interpreter.
 
 Each kernel runs as compiled for gfx942 and after --buffer-ops. The interpreter runs the whole grid
-where that fits its time, and else a sample, which is compared where it wrote.
+where that fits its time, and else a sample, which is compared where it wrote. Vacuous comparisons are
+counted apart.
 
     python -m tools.check_on_cuda CORPUS
 """
@@ -18,7 +19,10 @@ from tools.corpus_launches import corpus_launch, kernel_name, main_set
 from tools.cuda_workers import each_result
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
-from tritonir.interpreter import first_difference
+from tritonir.interpreter import first_difference, sample_programs
+from tritonir.interpreter.behaviours import Behaviours
+from tritonir.interpreter.tolerances import Tolerance, rounding_floor
+from tritonir.interpreter.verdicts import judge
 from tritonir.ir import f32
 from tritonir.rewrite import Builder, replace
 from tritonir.runtime import devices
@@ -58,18 +62,28 @@ def check(path, seconds):
         run_passes(forms[mode], pipeline)
     original = forms["as compiled"]
     sample = affordable_sample(original, launch, seconds)
-    runs = devices.compare(original, original, launch, ("cpu", "cuda"), sample=sample)
-    expected = runs.first.memory
-    differs = partial(first_difference, expected, written_by=expected if sample else None)
+    expected = devices.run(original, launch, sample=sample)
+    programs = sample and sample_programs(launch.grid, sample)
+    behaviours = Behaviours(original, launch, programs, expected)
+    tolerance, written_by = Tolerance(floor=rounding_floor(original)), sample and expected.memory
+
+    def judged(module):
+        memory, both = devices.run(module, launch, "cuda").memory, (behaviours, behaviours)
+        return memory, judge(expected.memory, memory, both, tolerance, written_by=written_by)
+
     facts, notes = ["interpreted in full" if sample is None else "interpreted in part"], []
     for form, module in forms.items():
-        memory = devices.run(module, launch, "cuda").memory
-        verdict = "agrees within rounding" if differs(memory) else "agrees bit for bit"
-        if difference := differs(memory, runs.tolerance):
+        memory, found = judged(module)
+        is_rounded = first_difference(expected.memory, memory, written_by=written_by)
+        verdict = "agrees within rounding" if is_rounded else "agrees bit for bit"
+        if difference := found.difference:
             # NVIDIA's f32 division may be two steps off, which matters next to a threshold.
-            memory = devices.run(with_exact_division(module), launch, "cuda").memory
-            verdict = FAILED if differs(memory, runs.tolerance) else "agrees once division is exact"
+            _, found = judged(with_exact_division(module))
+            verdict = FAILED if found.difference else "agrees once division is exact"
             notes.append(f"{form} {verdict}: {difference}")
+        if found.reports and not found.difference:
+            verdict = "is vacuous" if found.vacuous else "is vacuous in part"
+            notes.append(f"{form}: {found.reports[0].diagnostic.message}")
         facts.append(f"{form} {verdict}")
     return {"facts": facts, "notes": notes}
 

@@ -1,6 +1,7 @@
 """Retargets every AMD module in a folder to NVIDIA and compiles it. Needs no GPU.
 
-With --interpret it also runs a few programs before and after, which must agree bit for bit.
+With --interpret it also runs a few programs before and after, which must agree bit for bit,
+unless they add in different orders. Vacuous comparisons are counted apart.
 With --widths it checks that --passes leave the PTX with no more global accesses than before.
 
     python -m tools.check_retargeting CORPUS --targets cuda:80 cuda:90
@@ -10,6 +11,7 @@ import argparse
 import os
 import re
 import sys
+import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -42,10 +44,15 @@ def check_meaning(path, passes):
     syntax.verify(lifted)
     if launch is None:
         return "lifted, with no launch to run"
-    runs = devices.compare(syntax.load(path), lifted, launch, sample=SAMPLED_PROGRAMS)
+    with warnings.catch_warnings(action="ignore", category=devices.ComparisonWarning):
+        runs = devices.compare(syntax.load(path), lifted, launch, sample=SAMPLED_PROGRAMS)
     if runs.difference:
         raise TritonIRError(f"the lifted module differs: {runs.difference}")
-    return "lifted to the same bits"
+    for report in runs.reports:
+        print(f"{path}: {report.diagnostic.message}", file=sys.stderr, flush=True)
+    if any(report.diagnostic.severity == "warning" for report in runs.reports):
+        return "vacuous" if runs.vacuous else "vacuous in part"
+    return "lifted to sums in another order" if runs.tolerance else "lifted to the same bits"
 
 
 def check_compiles(path, passes, target):

@@ -36,6 +36,7 @@ from tritonir.runtime import compile_module as compile_module
 from tritonir.runtime import to_ttgir as to_ttgir
 from tritonir.runtime import use_passes as use_passes
 from tritonir.runtime.cuda import CudaKernel as CudaKernel
+from tritonir.runtime.devices import ComparisonWarning as ComparisonWarning
 from tritonir.runtime.devices import LaunchError as LaunchError
 from tritonir.runtime.devices import check_launch as check_launch
 from tritonir.runtime.devices import compare as compare

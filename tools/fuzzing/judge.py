@@ -2,14 +2,17 @@
 
 from array import array
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from tritonir.analysis.ranges import Ranges
 from tritonir.diagnostics import TritonIRError
-from tritonir.interpreter import Launch, Memory, RunOptions, first_difference
+from tritonir.interpreter import Launch, Memory, RunOptions
+from tritonir.interpreter.behaviours import Behaviours
 from tritonir.interpreter.execution import Interpreter
 from tritonir.interpreter.launch import Grid
+from tritonir.interpreter.verdicts import judge
 from tritonir.ir import IntType, Module, StringAttr, Value
 
 ILLEGAL = ("out-of-bounds", "assume", "assert", "undefined")
@@ -62,6 +65,12 @@ class Outcome:
     """The first message of each kind."""
     values_computed: int
     wrong_ranges: list[str]
+    behaviours: Behaviours
+
+    @cached_property
+    def vacuous(self) -> str | None:
+        """Why memory would show no fault of a rewrite, if so. The trace still may."""
+        return judge(self.memory, self.memory, None).vacuous
 
     @property
     def is_legal(self) -> bool:
@@ -125,7 +134,9 @@ class Subject:
         traced = _TracedLaunch(launch.grid, launch.arguments)
         result = self._interpreter.run(traced, RunOptions(programs))
         reports = {report.kind: str(report) for report in reversed(result.reports)}
-        return Outcome(result.memory, reports, most_values - self._values_left, self._wrong_ranges)
+        behaviours = Behaviours(self.module, launch, programs, result)
+        computed = most_values - self._values_left
+        return Outcome(result.memory, reports, computed, self._wrong_ranges, behaviours)
 
     def _observe(self, value: Value, data) -> None:
         self._values_left -= 1
@@ -150,7 +161,8 @@ def miscompile(
         return after.reports[min(new_kinds)]
     if after.wrong_ranges:
         return after.wrong_ranges[0]
-    if difference := first_difference(before.memory, after.memory):
+    behaviours = before.behaviours, after.behaviours
+    if difference := judge(before.memory, after.memory, behaviours, exact=True).difference:
         return f"memory differs: {difference}"
     return _trace_difference(before, after)
 

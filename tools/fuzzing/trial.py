@@ -238,5 +238,5 @@ def _verdict(
     if is_checked and not satisfies(version.condition, program, inputs):
         tally["launches refused by guard=launch"] += 1
         return None
-    tally["comparisons"] += 1
+    tally["comparisons" if before.memory.trace else "vacuous comparisons, with no access"] += 1
     return miscompile(before, version.subject, inputs.launch(program), inputs.programs)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import io
 import sys
+import warnings
 from collections.abc import Sequence
 from math import isfinite, prod
 from typing import Any
@@ -18,6 +19,7 @@ from tritonir.cli.common import (
     write_output,
 )
 from tritonir.cli.progress import delayed_progress
+from tritonir.diagnostics import printable
 from tritonir.interpreter import Launch, RunResult, Tolerance
 from tritonir.ir import Module
 from tritonir.runtime import devices
@@ -48,9 +50,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--bench", action="store_true", help="print the median time of a launch")
     add("--counts", action="store_true", help="print what the emulator executed")
     add("--check-hints", action="store_true", help="on the CPU, warn of a false tl.multiple_of")
-    add("--strict", action="store_true", help="fail on warnings, such as a lane out of range")
+    add("--strict", action="store_true", help="fail on warnings, such as a vacuous comparison")
     add = parser.add_argument_group("comparing memory after two runs").add_argument
-    add("--compare", metavar="OTHER", help="run this IR too")
+    add("--compare", metavar="OTHER", help="run this IR too, as a rewrite of FILE")
     add("--compare-device", choices=devices.DEVICES, help="where the second run is made")
     add("--exact", action="store_true", help="compare bit for bit (default if both are on the CPU)")
     add("--rtol", type=_tolerance, help="relative tolerance (default: a few rounding steps)")
@@ -137,8 +139,9 @@ def _compare(args: argparse.Namespace, module: Module, launch: Launch) -> tuple[
     other = _load(args.compare) if args.compare else module
     pair = args.device, args.compare_device or args.device
     has_tolerance = args.rtol is not None or args.atol is not None
-    with delayed_progress("programs") as progress:
-        first, second, difference, tolerance = devices.compare(
+    unsaid = warnings.catch_warnings(action="ignore", category=devices.ComparisonWarning)
+    with delayed_progress("programs") as progress, unsaid:
+        comparison = devices.compare(
             module,
             other,
             launch,
@@ -148,13 +151,25 @@ def _compare(args: argparse.Namespace, module: Module, launch: Launch) -> tuple[
             progress=progress,
             **_options(args),
         )
-    passed = _summarise(args, module, launch, pair[0], first)
-    passed &= _summarise(args, other, launch, pair[1], second)
-    if difference:
-        _say(f"error: memory differs: {difference}")
-    else:
-        _say("memory agrees within rounding" if tolerance else "memory is identical, bit for bit")
-    return first, passed and not difference
+    passed = _summarise(args, module, launch, pair[0], comparison.first)
+    passed &= _summarise(args, other, launch, pair[1], comparison.second)
+    for report in comparison.reports:
+        _say(report)
+        passed &= not (args.strict and report.diagnostic.severity == "warning")
+    _say(_verdict(comparison))
+    return comparison.first, passed and not comparison.difference
+
+
+def _verdict(comparison: devices.Comparison) -> str:
+    if comparison.difference:
+        return f"error: memory differs: {printable(str(comparison.difference))}"
+    count = f"{comparison.compared} element{'s' * (comparison.compared != 1)} compared"
+    if comparison.vacuous:
+        return f"this launch shows nothing about the kernels ({count})"
+    if any(report.kind == "choice" for report in comparison.reports):
+        return f"memory agrees wherever the first kernel defines it ({count})"
+    words = "agrees within rounding" if comparison.tolerance else "is identical, bit for bit"
+    return f"memory {words} ({count})"
 
 
 def _summarise(

@@ -40,7 +40,11 @@ class LocalSpace:
         return np.ndarray(len(self.bytes) - size + 1, f"V{size}", self.bytes, strides=(1,))
 
     def load(self, addresses: Array, size: int) -> Array:
-        if size & (size - 1) or np.bitwise_or.reduce(addresses) & (size - 1):
+        if (
+            size & (size - 1)
+            or len(self.bytes) % size
+            or np.bitwise_or.reduce(addresses) & (size - 1)
+        ):
             found = self._windows(size)[addresses]
         else:
             found = self.bytes.view(f"V{size}").take(addresses >> (size.bit_length() - 1))

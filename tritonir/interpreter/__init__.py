@@ -1,10 +1,11 @@
 """Runs Triton IR on NumPy, and describes the launches and memory that every device shares."""
 
-from tritonir.interpreter.comparison import Difference, Tolerance, first_difference
+from tritonir.interpreter.comparison import Difference, first_difference
 from tritonir.interpreter.execution import interpret
 from tritonir.interpreter.launch import Launch
 from tritonir.interpreter.memory import Memory
 from tritonir.interpreter.runs import Report, RunOptions, RunResult, sample_programs
+from tritonir.interpreter.tolerances import Tolerance
 
 __all__ = [
     "Difference",

@@ -1,4 +1,7 @@
-"""Where the memories that two runs of one launch left behind differ."""
+"""Where the memories that two runs of one launch left behind differ.
+
+A set of elements is a rising array of their addresses, which are the same in every run.
+"""
 
 from __future__ import annotations
 
@@ -8,27 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tritonir.interpreter.allocation import Allocation
-from tritonir.interpreter.dtypes import Array, bits_of, epsilon, is_float
+from tritonir.interpreter.dtypes import Array, bits_of, is_float
 from tritonir.interpreter.memory import Memory
+from tritonir.interpreter.tolerances import Tolerance, close
 
 _CHUNK = 1 << 22
-_ROUNDING_STEPS = 4
-_SUMMATION_STEPS = 1024
-# Kernels mask with numbers such as -1e30.
-_STANDS_FOR_INFINITY = 1e18
-
-
-class Tolerance(NamedTuple):
-    """Floats agree when `|a - b| <= atol + rtol * |a|`, or both are NaN. Integers must be equal.
-
-    `rtol` defaults to a few rounding steps of the buffer's type, and is then at least `floor`.
-    `atol` defaults to `rtol` times the 90th percentile of the magnitudes that the first run wrote,
-    since the error of a sum follows the size of its terms and not that of its result.
-    """
-
-    rtol: float | None = None
-    atol: float | None = None
-    floor: float = 0.0
+NOWHERE: Array = np.zeros(0, np.int64)
 
 
 class Difference(NamedTuple):
@@ -45,6 +33,25 @@ class Difference(NamedTuple):
         return f"{self.buffer}[{self.element}] is {self.first} against {self.second} ({others})"
 
 
+class Written(NamedTuple):
+    """Elements of one buffer that either run wrote: what they held, and what each run left."""
+
+    allocation: Allocation
+    indices: Array
+    initial: Array
+    left: Array
+    right: Array
+
+    def agree(self, others: Array, tolerance: Tolerance | None) -> Array:
+        """Where `others` would pass for what the first run left."""
+        same: Array = bits_of(self.left) == bits_of(others)
+        if not tolerance or not is_float(others.dtype) or same.all():
+            return same
+        # What the run left alone says nothing of the size of its results.
+        results = self.left[bits_of(self.left) != bits_of(self.initial)]
+        return close(self.left, others, tolerance, results if len(results) else self.left)
+
+
 def first_difference(
     first: Memory,
     second: Memory,
@@ -56,60 +63,66 @@ def first_difference(
 
     `written_by` is one of the two if that ran only a sample of programs: only what it wrote counts.
     """
+    return difference_at(differing(first, second, tolerance, written_by), first, second)
+
+
+def differing(
+    first: Memory,
+    second: Memory,
+    tolerance: Tolerance | None = None,
+    written_by: Memory | None = None,
+) -> Array:
+    """All the elements that differ."""
+    found = [NOWHERE]
+    for part in written(first, second, written_by):
+        indices = part.indices[~part.agree(part.right, tolerance)]
+        found.append(part.allocation.address + indices * part.left.itemsize)
+    return np.concatenate(found)
+
+
+def difference_at(elements: Array, first: Memory, second: Memory) -> Difference | None:
+    """The first of some elements, with its value in each memory."""
     for one, other in zip(first.allocations.values(), second.allocations.values(), strict=True):
-        found, count = None, 0
-        sampled = one if written_by is first else other if written_by is second else None
-        for indices, left, right in _candidates(one, other, sampled):
-            differs = bits_of(left) != bits_of(right)
-            if tolerance and is_float(left.dtype) and differs.any():
-                # What the run left alone says nothing of the size of its results.
-                is_new = bits_of(left) != bits_of(Allocation(one.buffer, 0).gather(indices))
-                differs = ~_close(left, right, tolerance, left[is_new] if is_new.any() else left)
-            count += int(differs.sum())
-            if found is None and count:
-                at = int(differs.argmax())
-                found = int(indices[at]), left[at].item(), right[at].item()
-        if found:
-            return Difference(one.buffer.name, *found, count)
+        indices = (within(elements, one) - one.address) // one.dtype.itemsize
+        if len(indices):
+            left, right = (each.gather(indices[:1])[0].item() for each in (one, other))
+            return Difference(one.buffer.name, int(indices[0]), left, right, len(indices))
     return None
 
 
-def _candidates(
-    one: Allocation, other: Allocation, sampled: Allocation | None
-) -> Iterator[tuple[Array, Array, Array]]:
-    """Indices at which the two may differ, rising, with each one's values."""
-    if sampled or _start_alike(one, other):
-        indices, _ = (sampled or one).writes()
-        if not sampled and not np.array_equal(indices, theirs := other.writes()[0]):
-            indices = np.union1d(indices, theirs)
-        if len(indices):
-            yield indices, one.gather(indices), other.gather(indices)
+def within(elements: Array, allocation: Allocation) -> Array:
+    start, stop = np.searchsorted(elements, [allocation.address, allocation.end])
+    return elements[start:stop]
+
+
+def written(first: Memory, second: Memory, written_by: Memory | None = None) -> Iterator[Written]:
+    """Of a buffer that came back whole from a GPU, only what has changed is known to be written."""
+    for one, other in zip(first.allocations.values(), second.allocations.values(), strict=True):
+        sampled = one if written_by is first else other if written_by is second else None
+        initial = Allocation(one.buffer, 0)
+        if one.buffer.targets:
+            initial.replace(one.pattern)
+        for indices in _written_indices([sampled] if sampled else [one, other], initial):
+            if len(indices):
+                values = (each.gather(indices) for each in (initial, one, other))
+                yield Written(one, indices, *values)
+
+
+def _written_indices(runs: list[Allocation], initial: Allocation) -> Iterator[Array]:
+    if all(_start_alike(run, initial) for run in runs):
+        ours, theirs = runs[0].writes()[0], runs[-1].writes()[0]
+        yield ours if np.array_equal(ours, theirs) else np.union1d(ours, theirs)
         return
-    for start in range(0, one.buffer.elements, _CHUNK):
-        stop = min(start + _CHUNK, one.buffer.elements)
-        yield np.arange(start, stop), one.read(start, stop), other.read(start, stop)
+    for start in range(0, initial.buffer.elements, _CHUNK):
+        stop = min(start + _CHUNK, initial.buffer.elements)
+        before, is_written = bits_of(initial.read(start, stop)), np.zeros(stop - start, np.bool_)
+        for run in runs:
+            is_written |= bits_of(run.read(start, stop)) != before
+            is_written[run.writes(start, stop)[0] - start] = True
+        yield start + np.flatnonzero(is_written)
 
 
 def _start_alike(one: Allocation, other: Allocation) -> bool:
     if one.pattern.__array_interface__ == other.pattern.__array_interface__:
         return True
     return np.array_equal(one.pattern.view(np.uint8), other.pattern.view(np.uint8))
-
-
-def _close(left: Array, right: Array, tolerance: Tolerance, results: Array) -> Array:
-    rtol, atol = tolerance.rtol, tolerance.atol
-    if rtol is None:
-        # Wide types hold long sums, whose order differs between devices.
-        steps = _SUMMATION_STEPS if left.itemsize >= 4 else _ROUNDING_STEPS
-        rtol = max(steps * epsilon(left.dtype), tolerance.floor)
-    with np.errstate(all="ignore"):
-        expected, actual = left.astype(np.float64), right.astype(np.float64)
-        if atol is None:
-            atol = rtol * _typical_size(results.astype(np.float64))
-        return np.isclose(actual, expected, rtol, atol, equal_nan=True)
-
-
-def _typical_size(values: Array) -> float:
-    sizes = np.abs(values)
-    usual = sizes[(sizes > 0) & (sizes < _STANDS_FOR_INFINITY)]
-    return float(np.quantile(usual, 0.9, method="nearest")) if len(usual) else 0.0

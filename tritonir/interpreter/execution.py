@@ -60,7 +60,9 @@ class Interpreter:
         if self._assumption.needs_naturals:
             again = self._following_naturals.launch(launch, replace(options, progress=None))
             reports += [report for report in again if report.kind == "trust-range"]
-        return RunResult(self._machine.memory, "the CPU interpreter", reports)
+        result = RunResult(self._machine.memory, "the CPU interpreter", reports)
+        result.choices, result.longest_program = self._machine.choices, self._machine.longest
+        return result
 
     @cached_property
     def _following_naturals(self) -> Machine:

@@ -8,6 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
+from tritonir.diagnostics import TritonIRError
+from tritonir.interpreter.choices import Choices
 from tritonir.interpreter.dtypes import Data, dtype_of, in_full
 from tritonir.interpreter.launch import Grid, Launch
 from tritonir.interpreter.meanings import CONTROLS, MEANINGS, Compute, Step, Unsupported
@@ -55,11 +57,26 @@ class Machine:
         self.tensor_maps: dict[int, Data] = {}
         self.watchers: list[Watcher] = []
         self.reports: dict[tuple[Operation, str], Report] = {}
+        self.choices = Choices()
+        self.longest = 0
+        self._blocks = 0
+        self._most_blocks: int | None = None
         self._only = only
         self._plans: dict[Block, list[tuple[Operation, Step]]] = {}
 
-    def launch(self, launch: Launch, options: RunOptions) -> list[Report]:
-        """Run the kernel, which `launch` must be bound to, on fresh memory."""
+    def launch(
+        self,
+        launch: Launch,
+        options: RunOptions,
+        choices: Choices | None = None,
+        most_blocks: int | None = None,
+    ) -> list[Report]:
+        """Run the kernel, which `launch` must be bound to, on fresh memory.
+
+        Unusual choices can make a program fail or never end. With `most_blocks`, one that fails or
+        goes through more blocks just stops. `longest` is the most that any went through.
+        """
+        self.choices, self._most_blocks, self.longest = choices or Choices(), most_blocks, 0
         kernel = self.module.kernel
         self.memory, self.grid, self.reports = launch.allocate(), launch.grid, {}
         with np.errstate(all="ignore"):
@@ -68,7 +85,13 @@ class Machine:
             for self.program in options.each_program(launch.grid):
                 self.tensor_maps.clear()
                 self.assign(kernel.arguments, arguments)
-                self.run(kernel.body)
+                self._blocks = 0
+                try:
+                    self.run(kernel.body)
+                except TritonIRError:
+                    if most_blocks is None:
+                        raise
+                self.longest = max(self.longest, self._blocks)
         return list(self.reports.values())
 
     def assign(self, targets: Sequence[Value], data: Sequence[Data]) -> None:
@@ -133,6 +156,9 @@ class Machine:
         return next((index for index, case in cases if (case - int(flag)) % modulus == 0), 0)
 
     def _run_block(self, block: Block) -> None:
+        self._blocks += 1
+        if self._most_blocks is not None and self._blocks > self._most_blocks:
+            raise TritonIRError("the program runs for too long")
         plan = self._plans.get(block)
         if plan is None:
             plan = self._plans[block] = [(op, step) for op in block for step in self._steps(op)]

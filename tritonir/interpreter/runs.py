@@ -10,6 +10,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from tritonir.diagnostics import Diagnostic
+from tritonir.interpreter.choices import Choices
 from tritonir.interpreter.launch import Grid
 from tritonir.interpreter.memory import Memory
 
@@ -18,8 +19,9 @@ class Report(NamedTuple):
     """Something that a launch did wrong, at the first program and lane that did it at one op.
 
     `kind` is `out-of-bounds`, `assume` or `assert`, which are errors; `buffer-range`,
-    `trust-range`, `undefined` or `hint`, which are warnings; or `condition` or `mark`, from the
-    check of the arguments.
+    `trust-range`, `undefined`, `conversion` or `hint`, which are warnings;
+    `condition` or `mark`, from the check of the arguments; or `vacuous` or `choice`, from a
+    comparison.
     """
 
     kind: str
@@ -63,6 +65,7 @@ class RunResult:
     """`memory` is as one run left it. `device` says in words what ran the kernel.
 
     `times` are in seconds, and there if asked for. `counts` is what the emulator executed.
+    The interpreter also records its `choices`, and the most blocks that a program went through.
     """
 
     memory: Memory
@@ -70,6 +73,8 @@ class RunResult:
     reports: list[Report] = field(default_factory=list)
     times: list[float] = field(default_factory=list)
     counts: Any = None
+    choices: Choices = field(default_factory=Choices, repr=False, compare=False)
+    longest_program: int = field(default=0, repr=False, compare=False)
 
     @property
     def median_time(self) -> float | None:

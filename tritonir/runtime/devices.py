@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from math import prod
@@ -16,14 +17,15 @@ from tritonir.interpreter import (
     RunOptions,
     RunResult,
     Tolerance,
-    first_difference,
     interpret,
     sample_programs,
 )
+from tritonir.interpreter.behaviours import Behaviours
 from tritonir.interpreter.checks import assume_failures, condition_failures, mark_failures
-from tritonir.interpreter.dtypes import DTYPES, dtype_of, epsilon
 from tritonir.interpreter.launch import Grid
-from tritonir.ir import FloatType, Module
+from tritonir.interpreter.tolerances import rounding_floor
+from tritonir.interpreter.verdicts import judge
+from tritonir.ir import Module
 
 Progress = Callable[[int, int], None]
 _Runner = Callable[[Module, Launch, RunOptions], RunResult]
@@ -51,13 +53,27 @@ class LaunchError(TritonIRError):
         return "\n".join(map(str, self.reports))
 
 
-class Comparison(NamedTuple):
-    """`difference` is None if the runs agree; `tolerance` is None if they had to bit for bit."""
+class ComparisonWarning(UserWarning):
+    """Two runs agree, but that shows less than it seems to."""
 
+
+class _Compared(NamedTuple):
     first: RunResult
     second: RunResult
     difference: Difference | None
     tolerance: Tolerance | None
+
+
+class Comparison(_Compared):
+    """`difference` is None if the runs agree; `tolerance` is None if they had to bit for bit.
+
+    `compared` counts the elements that were written and compared. `vacuous` says why an agreement
+    shows nothing, if so. `reports` has that and the comparison's other warnings and notes.
+    """
+
+    compared: int = 0
+    vacuous: str | None = None
+    reports: Sequence[Report] = ()
 
 
 def check_launch(
@@ -110,6 +126,9 @@ def compare(
 
     Two runs on the CPU must agree bit for bit, and any others within rounding, unless `tolerance`
     or `exact` says otherwise. Against a GPU, a sample is compared where it wrote.
+
+    `first` is the reference: it is a difference if a result of `second` alone depends on a choice
+    that the IR leaves open. An agreement that shows nothing gives a ComparisonWarning.
     """
     if sample is not None and set(devices) <= set(GPUS):
         raise TritonIRError("a GPU runs the whole grid: a sample needs the CPU or the emulator")
@@ -124,8 +143,42 @@ def compare(
     written_by = None
     if sample is not None and set(devices) & set(GPUS):
         written_by = other.memory if devices[0] in GPUS else one.memory
-    difference = first_difference(one.memory, other.memory, tolerance, written_by=written_by)
-    return Comparison(one, other, difference, tolerance)
+    behaviours = _behaviours((first, second), launch, devices, (one, other), options.programs)
+    verdict = judge(
+        one.memory, other.memory, behaviours, tolerance, exact=exact, written_by=written_by
+    )
+    if not prod(launch.grid):
+        verdict.call_vacuous("the grid is empty")
+    comparison = Comparison(one, other, verdict.difference, verdict.tolerance)
+    comparison.compared, comparison.vacuous = verdict.compared, verdict.vacuous
+    comparison.reports = verdict.reports
+    for report in verdict.reports:
+        if report.diagnostic.severity == "warning":
+            warnings.warn(report.diagnostic.message, ComparisonWarning, stacklevel=2)
+    return comparison
+
+
+def _behaviours(
+    modules: tuple[Module, Module],
+    launch: Launch,
+    devices: tuple[str, str],
+    results: tuple[RunResult, RunResult],
+    programs: Sequence[Grid] | None,
+) -> tuple[Behaviours, Behaviours] | None:
+    """None if the interpreter cannot run a kernel, or the launch may be far too large for it."""
+    if set(devices) <= set(GPUS):
+        return None
+    sides = list(zip(modules, devices, results, strict=True))
+    if modules[0] is modules[1] or str(modules[0]) == str(modules[1]):
+        sides = [sides[devices[0] != "cpu"]]
+    try:
+        found = [
+            Behaviours(module, launch, programs, result if device == "cpu" else None)
+            for module, device, result in sides
+        ]
+    except TritonIRError:
+        return None
+    return found[0], found[-1]
 
 
 def _sampled(launch: Launch, sample: int | None) -> list[Grid] | None:
@@ -178,13 +231,3 @@ def _run_on_cpu(module: Module, launch: Launch, options: RunOptions) -> RunResul
         if len(times) == _BENCH_RUNS or sum(times) > _BENCH_SECONDS:
             result.times = times
             return result
-
-
-def rounding_floor(module: Module) -> float:
-    """An f32 result is only as precise as the narrowest float that it was rounded to on the way."""
-    rounded = [op.result.type.scalar for op in module.walk("arith.truncf", "tt.fp_to_fp")]
-    steps = [epsilon(dtype_of(t)) for t in rounded if isinstance(t, FloatType) and t.bits >= 16]
-    if module.walk("tt.dot", "tt.dot_scaled", "ttng.warp_group_dot"):
-        # Matrix cores may cut f32 inputs to the 10 bits that f16 has.
-        steps.append(epsilon(DTYPES["f16"]))
-    return 4 * max(steps, default=0.0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from tritonir.interpreter.choices import Freedom
 from tritonir.interpreter.dtypes import Array, Data, bits_of, dtype_of, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import Compute, Unsupported, by_name, meaning
@@ -38,7 +39,8 @@ def _add_pointer(op: Operation, machine: Machine) -> Compute:
 def _load(op: Operation, machine: Machine) -> Compute:
     if _is_block_pointer(op.operands[0].type):
         return load_through_block(op, machine)
-    return Lanes(op, machine, op.result.type).load
+    lanes = Lanes(op, machine, op.result.type)
+    return lambda at, mask=None, other=None: lanes.load(at, mask, lanes.filling(mask, other))
 
 
 @meaning("tt.store", "tt.atomic_store")
@@ -71,6 +73,7 @@ def _copy_to_shared(op: Operation, machine: Machine) -> Compute:
     skips_masked = target is not None and target.backend == "hip"
 
     def copy(src: Data, result: Array, mask: Data = None, other: Data = None) -> None:
+        other = lanes.filling(mask, other, Freedom.HABIT)
         result[...] = lanes.load(src, mask, result if other is None and skips_masked else other)
 
     return by_name(op, copy)
@@ -104,6 +107,7 @@ class _BufferLanes(Lanes):
     ) -> Data:
         """`other` is a select on the mask, so an active lane out of range is zero instead."""
         values = self.load(*self.locate(ptr, offsets, mask))
+        other = self.filling(mask, other, Freedom.HABIT)
         return values if mask is None or other is None else np.where(mask, values, other)
 
 

@@ -69,8 +69,15 @@ def _advance(op: Operation, machine: Machine) -> Compute:
 
 def load_through_block(op: Operation, machine: Machine) -> Compute:
     lanes, checked = Lanes(op, machine, op.result.type), op.attr("boundaryCheck", ())
-    pads_with_nan = op.attr("padding") in _NAN_PADDING
-    return lambda window: window._replace(pads_with_nan=pads_with_nan).load(lanes, checked)
+    if padding := op.attr("padding"):
+        pads_with_nan = padding in _NAN_PADDING
+        return lambda window: window._replace(pads_with_nan=pads_with_nan).load(lanes, checked)
+
+    def load_unpadded(window: Window) -> Data:
+        addresses, inside = window.locate(lanes, checked)
+        return lanes.load(addresses, inside, lanes.filling(inside, None))
+
+    return load_unpadded
 
 
 def store_through_block(op: Operation, machine: Machine) -> Compute:

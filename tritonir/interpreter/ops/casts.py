@@ -9,16 +9,14 @@ import numpy as np
 from tritonir.interpreter.dtypes import (
     Array,
     Data,
-    DType,
     dtype_of,
-    float_limits,
     in_full,
     unsigned_dtype,
 )
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import MEANINGS, Compute, Unsupported, always, meaning
 from tritonir.interpreter.ops.integers import integer_bits, reader, wrapper
-from tritonir.ir import Attribute, DenseAttr, FloatAttr, IntAttr, Operation, Type
+from tritonir.ir import Attribute, DenseAttr, FloatAttr, IntAttr, MemDescType, Operation, Type
 
 _FP4_VALUES = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6], "f4")
 
@@ -52,8 +50,10 @@ def _poison(op: Operation, machine: Machine) -> Compute:
     try:
         zero = dtype_of(op.result.type).type(0)
     except KeyError:
-        zero = None
-    return lambda: zero
+        return lambda: None
+    if isinstance(op.result.type, MemDescType):
+        return lambda: zero
+    return lambda: machine.choices.where_undefined(op, np.True_, zero)
 
 
 def _select(condition: Data, if_true: Data, if_false: Data) -> Data:
@@ -71,32 +71,6 @@ def _bitcast(op: Operation, machine: Machine) -> Compute:
     return lambda x: x.view(dtype)
 
 
-@meaning("arith.extf", "arith.truncf", "tt.fp_to_fp")
-def _float_to_float(op: Operation, machine: Machine) -> Compute:
-    dtype = dtype_of(op.result.type)
-    towards_zero = op.attr("rounding") == "rtz" or op.attr("roundingmode") == "toward_zero"
-    if dtype.itemsize > 1 and not towards_zero and dtype_of(op.operands[0].type).itemsize > 1:
-        return lambda x: np.asarray(x).astype(dtype)
-    largest = float(float_limits(dtype).max)
-
-    def convert(x: Data) -> Data:
-        wide = np.asarray(x).astype(np.float64)
-        if dtype.itemsize == 1:
-            # Both vendors' conversions to fp8 saturate.
-            wide = np.asarray(np.clip(wide, -largest, largest))
-        return _rounded_towards_zero(wide, dtype) if towards_zero else wide.astype(dtype)
-
-    return convert
-
-
-def _rounded_towards_zero(wide: Array, dtype: DType) -> Data:
-    nearest = wide.astype(dtype)
-    went_up = np.abs(nearest.astype(np.float64)) > np.abs(wide)
-    stepped = np.asarray(nearest.view(unsigned_dtype(dtype)) - went_up).view(dtype)
-    # The FNUZ types keep NaN where a step down would put -0.
-    return np.where(went_up & np.isnan(stepped), dtype.type(0), stepped)
-
-
 @meaning("arith.sitofp", "arith.uitofp")
 def _int_to_float(op: Operation, machine: Machine) -> Compute:
     read = reader(op.operands[0].type, signed=op.name == "arith.sitofp")
@@ -110,11 +84,15 @@ def _float_to_int(op: Operation, machine: Machine) -> Compute:
     size = max(32, integer_bits(op.result.type)) // 8
     dtype = np.dtype(f"i{size}" if op.name == "arith.fptosi" else f"u{size}")
     limits, wrap = np.iinfo(dtype), wrapper(op.result.type)
+    end = 2.0 ** (integer_bits(op.result.type) - (op.name == "arith.fptosi"))
+    start = -end if op.name == "arith.fptosi" else 0
 
     def convert(x: Data) -> Data:
-        wide = np.nan_to_num(np.asarray(x).astype(np.float64))
+        wide = np.trunc(np.asarray(x).astype(np.float64))
+        is_outside, wide = ~((wide >= start) & (wide < end)), np.nan_to_num(wide)
         whole = np.maximum(wide, limits.min).astype(dtype)
-        return wrap(np.where(wide >= limits.max, dtype.type(limits.max), whole))
+        usual = wrap(np.where(wide >= limits.max, dtype.type(limits.max), whole))
+        return machine.choices.where_undefined(op, is_outside, usual)
 
     return convert
 

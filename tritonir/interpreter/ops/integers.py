@@ -119,6 +119,7 @@ def _division(op: Operation, machine: Machine) -> Compute:
             if signed:
                 overflows = (a == lowest) & (b == -1)
                 machine.report(op, "undefined", overflows, shape, lambda _: "division overflows")
+            return machine.choices.where_undefined(op, b == 0, compute(a, b))
         return compute(a, b)
 
     return _at_width(op, divide, signed=signed)
@@ -132,7 +133,7 @@ def _shift(op: Operation, machine: Machine) -> Compute:
     def shift(a: Data, amount: Data) -> Data:
         too_far = (amount < 0) | (amount >= bits)
         machine.report(op, "undefined", too_far, shape, lambda _: f"shift by {bits} bits or more")
-        return compute(a, amount)
+        return machine.choices.where_undefined(op, too_far, compute(a, amount))
 
     return _at_width(op, shift, signed=signed)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tritonir.interpreter.choices import Freedom
 from tritonir.interpreter.dtypes import Array, Data, bits_of, dtype_of, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.memory import OutOfBounds
@@ -40,6 +41,12 @@ class Lanes:
         except OutOfBounds:
             return self._load(addresses, self._in_bounds(addresses, mask, "load from"), other)
 
+    def filling(self, mask: Data, other: Data, freedom: Freedom = Freedom.VALUE) -> Data:
+        """What masked lanes get: `other`, or else the run's choice, which is None for the usual."""
+        if other is not None or mask is None or mask.all():
+            return other
+        return self.machine.choices.value(self.op, self.dtype, self.shape, freedom)
+
     def store(self, addresses: Data, values: Data, mask: Data = None) -> None:
         try:
             self._store(addresses, values, mask)
@@ -48,7 +55,7 @@ class Lanes:
 
     def update(
         self, addresses: Data, mask: Data, combine: Callable[..., Array], *operands: Data
-    ) -> Array:
+    ) -> Data:
         """Apply an atomic lane by lane, in order, and return what each lane found."""
         active = in_full(self._in_bounds(addresses, mask, "atomic on"), self.shape)
         targets, groups = np.unique(in_full(addresses, self.shape)[active], return_inverse=True)
@@ -63,7 +70,9 @@ class Lanes:
         self.machine.memory.store(targets, current)
         result = np.zeros(self.shape, self.dtype)
         result[active] = found
-        return result
+        if not any(value.users for value in self.op.results):
+            return result
+        return self.machine.choices.where_undefined(self.op, ~active, result)
 
     def _load(self, addresses: Data, mask: Data, other: Data) -> Data:
         if mask is None or mask.all():

@@ -1,4 +1,4 @@
-"""Ops that make tensors or move their elements about. Layouts have no effect on values."""
+"""Ops that make tensors or move their elements about. Layouts have no effect on these."""
 
 from __future__ import annotations
 
@@ -30,12 +30,6 @@ def _make_range(op: Operation, machine: Machine) -> Compute:
 def _expand_dims(op: Operation, machine: Machine) -> Compute:
     index = (*[slice(None)] * op.attr("axis"), None)
     return lambda x: x[index] if x.ndim else x
-
-
-@meaning("tt.reshape")
-def _reshape(op: Operation, machine: Machine) -> Compute:
-    before, after = op.operands[0].type.shape, op.result.type.shape
-    return lambda x: in_full(x, before).reshape(after) if x.ndim else x
 
 
 @meaning("tt.trans", "ttg.memdesc_trans")
@@ -79,12 +73,6 @@ def _split(op: Operation, machine: Machine) -> Compute:
     return lambda x: (x[..., 0], x[..., -1]) if x.ndim else (x, x)
 
 
-@meaning("tt.cat")
-def _concatenate(op: Operation, machine: Machine) -> Compute:
-    shape = op.operands[0].type.shape
-    return lambda a, b: np.concatenate([in_full(a, shape), in_full(b, shape)])
-
-
 @meaning("tt.gather", "ttg.local_gather")
 def _gather(op: Operation, machine: Machine) -> Compute:
     source_shape, shape, axis = op.operands[0].type.shape, op.result.type.shape, op.attr("axis")
@@ -95,7 +83,10 @@ def _gather(op: Operation, machine: Machine) -> Compute:
         outside = (chosen < 0) | (chosen >= size)
         text = "gather of element {} along an axis of " + str(size)
         machine.report(op, "undefined", outside, shape, lambda lane: text.format(chosen[lane]))
-        return np.take_along_axis(in_full(source, source_shape), np.where(outside, 0, chosen), axis)
+        found = np.take_along_axis(
+            in_full(source, source_shape), np.where(outside, 0, chosen), axis
+        )
+        return machine.choices.where_undefined(op, outside, found)
 
     return gather
 

@@ -57,7 +57,13 @@ def _with_token(op: Operation, data: Data) -> Data:
 @meaning("ttg.local_alloc", "ttng.tmem_alloc")
 def _allocate(op: Operation, machine: Machine) -> Compute:
     shape, dtype = op.results[0].type.shape, dtype_of(op.results[0].type)
-    return lambda contents=0: _with_token(op, np.full(shape, contents, dtype))
+
+    def allocate(contents: Data = None) -> Data:
+        if contents is None:
+            contents = machine.choices.where_undefined(op, np.True_, dtype.type(0))
+        return _with_token(op, np.full(shape, contents, dtype))
+
+    return allocate
 
 
 @meaning("ttg.local_load", "ttng.tmem_load")

@@ -119,17 +119,20 @@ class _Bits:
         return self._as(f32, self._do("ori", self._as(i32, value), sign))
 
     def encode(self, value: Value, form: _Format, truncate: bool) -> Value:
-        """What is too large saturates, as in Triton's conversions on both vendors."""
+        """What is too large saturates. An infinity does not where AMD's conversion keeps it."""
         bits = self._as(i32, value)
         size = self._do("andi", bits, 2**31 - 1)
         is_subnormal = self._test("ult", size, _bits_of(2.0 ** (1 - form.bias)))
         subnormal = self._subnormal_code(size, form, truncate)
         code = self._where(is_subnormal, subnormal, self._normal_code(size, form, truncate))
         code = self._do("minui", code, form.largest)
+        if truncate and form.infinity:
+            code = self._where(self._test("eq", size, _F32_INFINITY), form.infinity, code)
         signed = self._do("ori", code, self._do("andi", self._do("shrui", bits, 24), _SIGN))
         if form.nan == _SIGN:
             signed = self._where(self._test("eq", code, 0), 0, signed)
-        return self._where(self._test("ugt", size, _F32_INFINITY), form.nan, signed)
+        is_nan = self._test("uge" if form.nan == _SIGN else "ugt", size, _F32_INFINITY)
+        return self._where(is_nan, form.nan, signed)
 
     def _normal_code(self, size: Value, form: _Format, truncate: bool) -> Value:
         if not truncate:

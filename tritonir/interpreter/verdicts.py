@@ -1,0 +1,167 @@
+"""Whether a second kernel may stand for a first, given what each left in memory.
+
+The second may settle what the first leaves undefined. It may not leave open what the first settles.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tritonir.diagnostics import Diagnostic
+from tritonir.interpreter.behaviours import Behaviours, with_other_values
+from tritonir.interpreter.choices import Freedom, describe_choice
+from tritonir.interpreter.comparison import NOWHERE, Difference, difference_at, differing, within
+from tritonir.interpreter.dtypes import Array
+from tritonir.interpreter.evidence import evidence_of
+from tritonir.interpreter.memory import Memory
+from tritonir.interpreter.runs import Report
+from tritonir.interpreter.tolerances import Tolerance
+
+_OPEN = (Freedom.ORDER, Freedom.VALUE)
+
+
+class Dependence(Difference):
+    """Elements that depend on a choice in only one kernel. Their two values may be equal."""
+
+    cause: Diagnostic
+
+    def __str__(self) -> str:
+        count = f"{self.differing} elements do" if self.differing > 1 else "no other does"
+        return f"{self.buffer}[{self.element}] {self.cause.message} ({count})"
+
+
+@dataclass
+class Verdict:
+    """`tolerance` is the one that was needed. The other fields are as in `Comparison`."""
+
+    difference: Difference | None
+    tolerance: Tolerance | None
+    compared: int = 0
+    vacuous: str | None = None
+    reports: list[Report] = field(default_factory=list)
+
+    def call_vacuous(self, reason: str) -> None:
+        self.vacuous = reason
+        self.reports = [report for report in self.reports if report.kind != "vacuous"]
+        self.reports.append(_vacuous(f"the comparison is vacuous: {reason}"))
+
+
+def _vacuous(text: str) -> Report:
+    return Report("vacuous", Diagnostic(text, severity="warning"))
+
+
+def judge(
+    first: Memory,
+    second: Memory,
+    behaviours: tuple[Behaviours, Behaviours] | None,
+    tolerance: Tolerance | None = None,
+    *,
+    exact: bool = False,
+    written_by: Memory | None = None,
+) -> Verdict:
+    """The memories may come from any device. With no `behaviours`, choices are not looked into.
+
+    Unless `exact`, kernels that put elements in different orders get a tolerance for their sums.
+    """
+    wrong = differing(first, second, tolerance, written_by)
+    if len(wrong) and behaviours and not (tolerance or exact) and _differ_in_order(*behaviours):
+        tolerance = max((each.rounding for each in behaviours), key=lambda own: own.floor)
+        wrong = differing(first, second, tolerance, written_by)
+    verdict, excused = Verdict(difference_at(wrong, first, second), tolerance), NOWHERE
+    if behaviours and (len(wrong) or behaviours[0] is not behaviours[1]):
+        excused = _Choices(verdict, (first, second), *behaviours).weigh(wrong)
+    evidence = evidence_of(first, second, tolerance, written_by, excused)
+    verdict.compared = evidence.compared
+    if evidence.vacuous and not verdict.difference:
+        verdict.call_vacuous(evidence.vacuous)
+    for doubt in () if verdict.difference else evidence.doubts:
+        verdict.reports.append(_vacuous(f"part of the comparison is vacuous: {doubt}"))
+    return verdict
+
+
+def _differ_in_order(one: Behaviours, other: Behaviours) -> bool:
+    free = [list(each.choices.made.values()).count(Freedom.ORDER) for each in (one, other)]
+    return one.choices.orders != other.choices.orders or free[0] != free[1]
+
+
+@dataclass
+class _Choices:
+    """Amends a verdict by what the two kernels leave open."""
+
+    verdict: Verdict
+    memories: tuple[Memory, Memory]
+    first: Behaviours
+    second: Behaviours
+
+    def weigh(self, wrong: Array) -> Array:
+        """Returns the elements that differ and may, and so were not compared."""
+        first, second, verdict = self.first, self.second, self.verdict
+        unexcused = self._unexcused(wrong)
+        verdict.difference = difference_at(unexcused, *self.memories)
+        if len(unexcused) and not len(second.depending_on(*_OPEN)):
+            return NOWHERE
+        if len(opened := first.settled(second.depending_on(*_OPEN), *Freedom)):
+            if np.isin(unexcused, opened).all():
+                self._fail(opened, second, "second")
+            return NOWHERE
+        if verdict.difference:
+            return NOWHERE
+        closed = second.settled(first.depending_on(*_OPEN), *Freedom)
+        # No kernel means to compute values that change with the order, whichever is the rewrite.
+        mixed = self._in_buffers(first.depending_on(Freedom.ORDER), first.mixed)
+        if len(mixed_here_only := np.intersect1d(closed, mixed)):
+            self._fail(mixed_here_only, first, "first")
+            return NOWHERE
+        excused = np.setdiff1d(wrong, self._only_moved())
+        if len(closed):
+            advice = "that is right if the second kernel is the rewrite, and wrong if the first is"
+            self._tell(closed, "in the first kernel only", "note", advice)
+        if len(in_both := np.setdiff1d(excused, closed)):
+            self._tell(in_both, "in both kernels", "warning", "they differ, and were not compared")
+        return excused
+
+    def _unexcused(self, wrong: Array) -> Array:
+        """The elements that differ by more than the first kernel allows."""
+        first, second, tolerance = self.first, self.second, self.verdict.tolerance
+        if not len(wrong) or not np.isin(wrong, first.depending_on(*_OPEN)).any():
+            return wrong
+        found = [first.settled(wrong, *_OPEN)]
+        moved = self._only_moved()
+        lost = with_other_values(moved, *self.memories, tolerance)
+        found.append(self._in_buffers(np.intersect1d(wrong, moved), lost))
+        # Where both leave a result open, the same choices must give the same result.
+        unlike = np.intersect1d(wrong, differing(first.memory, second.memory, tolerance))
+        found.append(np.intersect1d(np.setdiff1d(unlike, moved), second.depending_on(*_OPEN)))
+        return np.unique(np.concatenate(found))
+
+    def _only_moved(self) -> Array:
+        """The elements among which the first kernel may put its results in any order."""
+        moved = self.first.depending_on(Freedom.ORDER)
+        moved = np.setdiff1d(moved, self._in_buffers(moved, self.first.mixed))
+        return np.setdiff1d(moved, self.first.depending_on(Freedom.VALUE))
+
+    def _in_buffers(self, elements: Array, addresses: Container[int]) -> Array:
+        chosen = (a for a in self.first.memory.allocations.values() if a.address in addresses)
+        return np.concatenate([NOWHERE, *(within(elements, each) for each in chosen)])
+
+    def _dependence(self, elements: Array, kernel: Behaviours, where: str) -> Dependence:
+        difference = difference_at(elements, *self.memories)
+        assert difference
+        op, freedom = kernel.blame(int(elements[0]))
+        found = Dependence(*difference)
+        found.cause = op.diagnostic(f"depends on {describe_choice(op, freedom)}, {where}")
+        return found
+
+    def _fail(self, elements: Array, kernel: Behaviours, which: str) -> None:
+        found = self._dependence(elements, kernel, f"in the {which} kernel only")
+        place = found.cause._replace(message="the choice is left open here", severity="note")
+        self.verdict.difference = found
+        self.verdict.reports.append(Report("choice", place))
+
+    def _tell(self, elements: Array, where: str, severity: str, note: str) -> None:
+        found = self._dependence(elements, self.first, where)
+        told = found.cause._replace(message=str(found), severity=severity, notes=(note,))
+        self.verdict.reports.append(Report("choice", told))
