@@ -9,17 +9,9 @@ from tritonir.analysis.facts import Axes, own_axes
 from tritonir.analysis.ranges import Ranges, RangesGiven
 from tritonir.analysis.splits import Split
 from tritonir.analysis.terms import Lanes, Span, Uniform, span_given
-from tritonir.ir import Function, Operation, TensorType, Value, i64
+from tritonir.dialects import access_of
+from tritonir.ir import Function, Operation, Value, i64
 
-POINTER_OPERANDS = {
-    "tt.load": "ptr",
-    "tt.store": "ptr",
-    "tt.atomic_rmw": "ptr",
-    "tt.atomic_cas": "ptr",
-    "tt.atomic_load": "ptr",
-    "tt.atomic_store": "ptr",
-    "ttg.async_copy_global_to_local": "src",
-}
 # Moving the base by a multiple of this many elements keeps every vector's alignment.
 _ALIGNED_SHIFT = 16
 
@@ -38,8 +30,12 @@ class Access(NamedTuple):
 
 
 def accesses_of(function: Function) -> list[Access]:
-    found = ((op, op.operand(POINTER_OPERANDS[op.name])) for op in function.walk(*POINTER_OPERANDS))
-    return [Access(op, ptr) for op, ptr in found if ptr and isinstance(ptr.type, TensorType)]
+    return [access for op in function.walk() if (access := pointer_access(op))]
+
+
+def pointer_access(op: Operation) -> Access | None:
+    found = access_of(op)
+    return Access(op, found.address) if found and found.is_through_pointers else None
 
 
 def offset_span(split: Split, active: RangesGiven | None, access: Access) -> Span:

@@ -7,14 +7,14 @@ from math import inf
 from typing import NamedTuple
 
 from tritonir.analysis.bounds import NO_CLAUSES, Clauses
-from tritonir.analysis.facts import VIEWS
-from tritonir.analysis.flow import Channel
 from tritonir.analysis.intervals import Range
 from tritonir.analysis.launch_bounds import LaunchBounds
 from tritonir.analysis.ranges import Ranges, integer_bits
-from tritonir.analysis.splits import SPLITTABLE, Split, SplitRules, is_pointer
+from tritonir.analysis.splits import Split, SplitRules, is_pointer, is_splittable
 from tritonir.analysis.terms import UNBOUNDED, Lanes, Merge, Span, Term, Uniform, hull, lane_steps
 from tritonir.analysis.traversal import evaluate_after_inputs
+from tritonir.dialects import moves_elements
+from tritonir.dialects.flow import Channel, shares_values
 from tritonir.ir import Operation, TensorType, Value
 
 _ROUNDS_BEFORE_WIDENING = 3
@@ -94,7 +94,7 @@ class Addresses:
             return []
         if channel := self._ranges.flow.channel(value):
             return channel.incoming[:1] if channel.cyclic else channel.incoming
-        return list(value.op.operands) if value.op and value.op.name in SPLITTABLE else []
+        return list(value.op.operands) if value.op and is_splittable(value.op) else []
 
     def _split(self, value: Value) -> Split:
         rules, op = self._rules, value.op
@@ -103,7 +103,7 @@ class Addresses:
             return rules.in_lanes(value) if in_offsets else rules.whole(value)
         if channel := self._ranges.flow.channel(value):
             return self._looped(channel, value) if channel.cyclic else self._joined(channel, value)
-        if op and op.name in SPLITTABLE and (is_pointer(value) or _reads_integers(op)):
+        if op and is_splittable(op) and (is_pointer(value) or _reads_integers(op)):
             return rules.of_result(op, [self._splits[operand] for operand in op.operands])
         return rules.constant(op) if op and op.name == "arith.constant" else rules.whole(value)
 
@@ -124,13 +124,14 @@ class Addresses:
         merges.uniform.incoming = uniforms = [split.uniform for split in splits]
         merges.lanes.incoming = lanes = [split.lanes for split in splits]
         uniform, moved = uniforms[0], lanes[0]
-        if not _is_shared(uniforms, source):
+        is_walled_off = value.op is None and not shares_values(channel.senders[0].op)
+        if not _is_shared(uniforms, source) or (is_walled_off and uniform):
             bits = integer_bits(value) or 64
             known, *others = (term.range if term else Range.constant(bits, 0) for term in uniforms)
             for other in others:
                 known = known.join(other)
             uniform = Uniform("", value.type.scalar, value=value, merge=merges.uniform, known=known)
-        if not _is_shared(lanes, source):
+        if not _is_shared(lanes, source) or (is_walled_off and moved):
             moved = _merged_lanes(value, merges.lanes, hull(list(map(_span, lanes))), _zeros(lanes))
         return Split(uniform, moved, NO_CLAUSES.union(*(split.needs for split in splits)))
 
@@ -203,7 +204,7 @@ class Addresses:
 
 
 def _reads_integers(op: Operation) -> bool:
-    return op.name in VIEWS or all(integer_bits(v) or is_pointer(v) for v in op.operands)
+    return moves_elements(op) or all(integer_bits(v) or is_pointer(v) for v in op.operands)
 
 
 def _merged_lanes(receiver: Value, merge: Merge, span: Span, zeros: int) -> Lanes:

@@ -11,16 +11,10 @@ from collections import deque
 
 from tritonir.analysis.axis_rules import ANY, RULES, Axis, AxisInfo, unknown
 from tritonir.analysis.facts import HINTS
-from tritonir.analysis.origins import forwarded
+from tritonir.dialects.flow import destinations, is_control_flow
 from tritonir.ir import Function, Module, Operation, Value
 
 __all__ = ["AxisAnalysis", "AxisInfo"]
-
-FORWARDS = (
-    *("scf.for", "scf.while", "scf.condition", "scf.yield", "cf.br", "cf.cond_br"),
-    *("ttg.warp_specialize", "ttg.warp_specialize.partitions", "ttg.warp_yield"),
-)
-_RECEIVES = ("scf.for", "scf.while", "scf.if", "ttg.warp_specialize")
 
 
 class AxisAnalysis:
@@ -60,17 +54,18 @@ class AxisAnalysis:
             self._queued.update(fresh)
 
     def _visit(self, op: Operation) -> None:
-        for position, operand in enumerate(op.operands):
+        steers = is_control_flow(op)
+        for position, operand in enumerate(op.operands) if steers or op.name == "tt.call" else ():
             if operand in self._known:
                 for receiver in self._receivers(op, position):
-                    self._join(receiver, _with_hints(receiver, self._known[operand]))
+                    self._join(receiver, self._known[operand])
         if op.name == "scf.for":
             self._visit_induction_variable(op)
-        if op.name in _RECEIVES:
+        if steers:
             return
         rule = RULES.get(op.name)
         if rule is None or len(op.results) != 1:
-            inner = [] if op.name in (*FORWARDS, "tt.func") else op.regions
+            inner = [] if op.name == "tt.func" else op.regions
             arguments = [a for region in inner for block in region.blocks for a in block.arguments]
             for value in op.results + arguments:
                 self._join(value, _with_hints(value, unknown(value.type)))
@@ -81,7 +76,7 @@ class AxisAnalysis:
     def _receivers(self, op: Operation, position: int) -> list[Value]:
         if op.name == "tt.call" and (callee := self._callees.get(op.attr("callee"))):
             return callee.arguments[position : position + 1]
-        return receivers(op, position)
+        return destinations(op, position)
 
     def _visit_induction_variable(self, loop: Operation) -> None:
         start, _, step = (self._known.get(operand) for operand in loop.operands[:3])
@@ -90,14 +85,9 @@ class AxisAnalysis:
             self._join(loop.regions[0].entry.arguments[0], AxisInfo((Axis(1, divisibility, 1),)))
 
 
-def receivers(op: Operation, position: int) -> list[Value]:
-    """The values as which an operand arrives unchanged, if `op` is known control flow."""
-    return forwarded(op, position) if op.name in FORWARDS else []
-
-
 def _with_hints(value: Value, info: AxisInfo) -> AxisInfo:
     op = value.op
-    if op is None or not op.attributes or op.name in _RECEIVES:
+    if op is None or not op.attributes:
         return info
     return _hinted(info, [op.attr(name) for name in HINTS])
 

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from tritonir.analysis.axis_info import FORWARDS, receivers
 from tritonir.analysis.bank_conflicts import is_shared
+from tritonir.dialects import view_of
+from tritonir.dialects.flow import destinations, is_control_flow
 from tritonir.ir import Module, Operation, Value
 
-# The result's layout follows from the operand's, whichever swizzle that is.
-_VIEWS = (
-    *("ttg.memdesc_index", "ttg.memdesc_subview", "ttg.memdesc_subslice", "ttg.memdesc_trans"),
-    "arith.select",
-)
-_KNOWN_SOURCES = (*_VIEWS, *FORWARDS, "scf.if", "ub.poison", "ttg.local_alloc")
+# Their results' layouts do not follow from the operand's, whichever swizzle that is.
+_RELAYING_OUT = ("ttg.memdesc_reshape", "ttg.memdesc_reinterpret")
 
 
 class SharedBuffer(NamedTuple):
@@ -34,7 +31,7 @@ def shared_buffers(module: Module) -> list[SharedBuffer]:
     for op in module.walk():
         for position, operand in enumerate(op.operands):
             if is_shared(operand.type):
-                for other in op.results if op.name in _VIEWS else receivers(op, position):
+                for other in op.results if _keeps_layout(op) else destinations(op, position):
                     links[operand].append(other)
                     links[other].append(operand)
     buffers: list[SharedBuffer] = []
@@ -52,13 +49,21 @@ def shared_buffers(module: Module) -> list[SharedBuffer]:
     return buffers
 
 
+def _keeps_layout(op: Operation) -> bool:
+    return op.name == "arith.select" or (bool(view_of(op)) and op.name not in _RELAYING_OUT)
+
+
+def _passes_on(op: Operation) -> bool:
+    return _keeps_layout(op) or is_control_flow(op)
+
+
 def _users(view: Value) -> list[Operation]:
-    users = [op for op in view.users if op.name not in (*_VIEWS, *FORWARDS, "ttg.local_dealloc")]
+    users = [op for op in view.users if not _passes_on(op) and op.name != "ttg.local_dealloc"]
     source = _source(view)
     if source is None:
         return users
-    fills_it = source.name == "ttg.local_alloc" and bool(source.operands)
-    return [source, *users] if fills_it or source.name not in _KNOWN_SOURCES else users
+    is_empty = source.name in ("ttg.local_alloc", "ub.poison") and not source.operands
+    return users if is_empty or _passes_on(source) else [source, *users]
 
 
 def _source(view: Value) -> Operation | None:

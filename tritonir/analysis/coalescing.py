@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tritonir.analysis.axis_info import AxisAnalysis, AxisInfo
 from tritonir.analysis.axis_rules import added, step_of
 from tritonir.analysis.strides import Strides
+from tritonir.dialects import access_of
 from tritonir.ir import FloatType, Module, Operation, PointerType, Value, bit_width
 from tritonir.layouts import DistributedLayout, LayoutError, layout_of
 from tritonir.layouts.base import MAX_VECTOR_BITS
@@ -15,14 +16,6 @@ from tritonir.targets import Target, target_of
 
 __all__ = ["GlobalAccess", "global_access", "global_accesses"]
 
-_POINTER_OPERAND = {
-    **dict.fromkeys(("tt.load", "tt.store", "tt.atomic_rmw", "tt.atomic_cas"), "ptr"),
-    **dict.fromkeys(("amdg.buffer_load", "amdg.buffer_store", "amdg.buffer_load_to_local"), "ptr"),
-    **dict.fromkeys(("amdg.buffer_atomic_rmw", "amdg.buffer_atomic_cas"), "ptr"),
-    **dict.fromkeys(("tt.atomic_load", "tt.atomic_store"), "ptr"),
-    "ttg.async_copy_global_to_local": "src",
-    "amdg.async_copy_local_to_global": "dst",
-}
 _DEFAULT_LINE_BYTES = 128
 
 
@@ -53,7 +46,7 @@ def global_accesses(module: Module, target: Target | None = None) -> list[Global
     """Every access of a module whose layout is known, in order."""
     axes = AxisAnalysis(module)
     target = target or target_of(module)
-    found = (global_access(op, axes, target) for op in module.walk(*_POINTER_OPERAND))
+    found = (global_access(op, axes, target) for op in module.walk())
     return [access for access in found if access]
 
 
@@ -61,12 +54,14 @@ def global_access(
     op: Operation, axes: AxisAnalysis, target: Target | None = None
 ) -> GlobalAccess | None:
     """None for another kind of op, a block pointer, or a tensor without a valid layout."""
-    pointer = op.operand(_POINTER_OPERAND.get(op.name, ""))
-    pointer_type = pointer.type.scalar if pointer else None
-    if not pointer or not isinstance(pointer_type, PointerType) or pointer_type.pointee.shape:
+    access = access_of(op)
+    # Triton 3.3's TMA ops take a descriptor as a bare pointer.
+    if access is None or op.operand("desc"):
+        return None
+    pointer, addresses = access.address, access.offsets or access.address
+    if not isinstance(pointer.type.scalar, PointerType) or pointer.type.scalar.pointee.shape:
         return None
     bits = 8 * step_of(pointer.type)
-    addresses = op.operand("offsets") or pointer
     if not addresses.type.shape:
         return GlobalAccess(op, bits, 1, 1, 1, 1, False, "it is a scalar")
     try:

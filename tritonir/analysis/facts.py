@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from tritonir import dialects
+from tritonir.dialects import moves_elements
+from tritonir.dialects.traits import View
 from tritonir.ir import Operation, Value
 from tritonir.rewrite import constant_value
 
@@ -15,10 +17,6 @@ its axes. Scalars have `()`. None as a whole stands for any element.
 Subject = tuple[Value | str, Axes]
 Relation = tuple[str, Value, Axes]
 """`subject <predicate> value`, on every active lane."""
-
-SAME_AXES = frozenset(("ttg.convert_layout", "amdg.in_thread_transpose"))
-VIEWS = SAME_AXES | {"tt.splat", "tt.broadcast", "tt.expand_dims", "tt.trans", "tt.reshape"}
-"""Ops that only repeat or rearrange elements."""
 
 HINTS = ("tt.contiguity", "tt.divisibility", "tt.constancy")
 """What a kernel tells Triton of a value, in the order of an axis' fields."""
@@ -41,7 +39,7 @@ def source_axes(view: Operation, axes: Axes) -> Axes:
     """The axes of a view's operand, given those of its result."""
     if view.name == "tt.splat":
         return ()
-    if axes is None or view.name in SAME_AXES:
+    if axes is None or dialects.view_of(view) is View.SAME_PLACES:
         return axes
     if view.name == "tt.broadcast":
         sizes = view.operands[0].type.shape
@@ -61,7 +59,7 @@ def subject_of(value: Value, axes: Axes) -> Subject:
         op = value.op
         if op is None:
             break
-        if op.name in VIEWS:
+        if moves_elements(op):
             axes = source_axes(op, axes)
         elif op.name in ("tt.get_program_id", "tt.get_num_programs"):
             return f"{op.name} {op.attr('axis')}", ()
@@ -123,7 +121,7 @@ def _relations(condition: Value, truth: bool) -> list[tuple[Subject, Relation]]:
         op = value.op
         if op is None or axes is None:
             continue
-        if op.name in VIEWS:
+        if moves_elements(op):
             pending.append((op.operands[0], source_axes(op, axes), truth))
         elif op.name == ("arith.andi" if truth else "arith.ori"):
             pending += [(operand, axes, truth) for operand in op.operands]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from tritonir.analysis.origins import forwarded
+from tritonir.dialects.flow import destinations
 from tritonir.ir import Function, Module, Operation, Type, Value
 
 if TYPE_CHECKING:
@@ -62,10 +62,17 @@ def _edges(ops: list[Operation]) -> Iterator[tuple[Node, Node, dict[str, Any]]]:
         for position, (name, value) in enumerate(zip(op.operand_names, op.operands, strict=True)):
             data = {"value": value, "operand": name, "carried": False}
             yield value.op or value, op, data
-            if op.name.startswith(("scf.", "cf.", "ttg.warp_", "tt.reduce", "tt.scan")):
-                for receiver in forwarded(op, position):
-                    if receiver.op is not op:
-                        yield op, receiver.op or receiver, {**data, "carried": True}
+            for receiver in _handed_to(op, position):
+                if receiver.op is not op:
+                    yield op, receiver.op or receiver, {**data, "carried": True}
+
+
+def _handed_to(op: Operation, position: int) -> list[Value]:
+    if op.name in ("tt.reduce", "tt.scan"):
+        return [op.regions[0].entry.arguments[position - len(op.operands)]]
+    if op.name in ("tt.reduce.return", "tt.scan.return") and op.parent:
+        return [op.parent.results[position]]
+    return destinations(op, position)
 
 
 def _declarations(op: Operation, numbers: dict[Node, int], indent: str) -> list[str]:

@@ -17,14 +17,8 @@ from tritonir.analysis.bounds import (
     floor_quotient,
     is_vague,
 )
-from tritonir.analysis.facts import VIEWS, Axes, source_axes, subject_of
-from tritonir.analysis.flow import (
-    Channel,
-    compares_signed,
-    increments,
-    loop_bounds,
-    loop_of_counter,
-)
+from tritonir.analysis.facts import Axes, source_axes, subject_of
+from tritonir.analysis.flow import compares_signed, increments, loop_bounds, loop_of_counter
 from tritonir.analysis.intervals import Range, signed_limits
 from tritonir.analysis.polynomials import (
     GRID_AXES,
@@ -36,6 +30,8 @@ from tritonir.analysis.polynomials import (
 )
 from tritonir.analysis.ranges import RangesGiven
 from tritonir.analysis.terms import Lanes, is_division, lane_steps
+from tritonir.dialects import moves_elements
+from tritonir.dialects.flow import Channel
 from tritonir.ir import IntType, Operation, Value, i64
 
 _DEEPEST = 60
@@ -132,8 +128,8 @@ class LaunchBounds:
         op = value.op
         if op is None:
             return None
-        if op.name in VIEWS or op.name == "arith.trunci":
-            inner = source_axes(op, axes) if op.name in VIEWS else axes
+        if moves_elements(op) or op.name == "arith.trunci":
+            inner = source_axes(op, axes) if moves_elements(op) else axes
             return self._summand(op.operands[0], inner)
         if op.name in ("tt.get_program_id", "tt.get_num_programs"):
             last = polynomials.last_program(GRID_AXES.index(op.attr("axis")))

@@ -7,31 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tritonir import dialects
+from tritonir.dialects.flow import destinations, is_control_flow
 from tritonir.ir import Function, MemDescType, Operation, OtherType, PointerType, Type, Value
 
-_READS = (
-    *("tt.load", "tt.atomic_load", "tt.atomic_poll", "ttg.async_copy_global_to_local"),
-    *("tt.descriptor_load", "tt.descriptor_gather"),
-    *("amdg.buffer_load", "amdg.buffer_load_to_local", "amdg.masked_load"),
-    *("amdg.async_tdm_copy_global_to_local", "amdg.async_tdm_gather", "amdg.tdm_prefetch"),
-    *("ttng.async_tma_copy_global_to_local", "ttng.async_tma_gather"),
-)
-_WRITES = (
-    *("tt.store", "tt.atomic_store", "tt.descriptor_store", "tt.descriptor_scatter"),
-    *("amdg.buffer_store", "amdg.masked_store", "amdg.async_copy_local_to_global"),
-    *("amdg.async_tdm_copy_local_to_global", "amdg.async_tdm_scatter"),
-    *("ttng.async_tma_copy_local_to_global", "ttng.async_tma_scatter"),
-)
-_UPDATES = (
-    *("tt.atomic_rmw", "tt.atomic_cas", "tt.descriptor_reduce", "ttng.async_tma_reduce"),
-    *("amdg.buffer_atomic_rmw", "amdg.buffer_atomic_cas"),
-)
 # These take a pointer, have effects, and yet touch nothing behind it.
 _HARMLESS = (
     *("tt.print", "tt.make_tensor_descriptor", "ttng.tensormap_create"),
     *("ttng.tensormap_fenceproxy_acquire", "ttng.reinterpret_tensor_descriptor"),
 )
-_CONTROL_FLOW = ("scf.", "cf.", "tt.return", "ttg.warp_")
 
 
 class Usage(NamedTuple):
@@ -78,9 +61,9 @@ class PointerOrigins:
 
     def _record(self, index: int, op: Operation, pointer: Value) -> None:
         usage = self._usage[index]
-        if op.name in (*_READS, *_WRITES, *_UPDATES) and pointer not in _data_operands(op):
-            read, written = op.name not in _WRITES, op.name not in _READS
-            usage = usage._replace(read=usage.read or read, written=usage.written or written)
+        access = dialects.access_of(op)
+        if access and pointer not in (*access.data, op.operand("other")):
+            usage = Usage(usage.read or access.reads, usage.written or access.writes, usage.escapes)
         elif not self._is_transparent(op):
             usage = usage._replace(escapes=True)
         self._usage[index] = usage
@@ -90,10 +73,10 @@ class PointerOrigins:
             return op.attr("callee") in self._callees
         if op.name in ("tt.elementwise_inline_asm", "tt.extern_elementwise"):
             return False
-        return op.name.startswith(_CONTROL_FLOW) or op.name in _HARMLESS or dialects.is_pure(op)
+        return is_control_flow(op) or op.name in _HARMLESS or dialects.is_pure(op)
 
     def _derived(self, op: Operation, pointer: Value) -> Iterator[Value]:
-        if op.name in (*_READS, *_WRITES, *_UPDATES):
+        if dialects.access_of(op):
             return
         for position, operand in enumerate(op.operands):
             if operand is pointer:
@@ -110,44 +93,10 @@ class PointerOrigins:
             return [call.results[position] for call in calls if call.attr("callee") == name]
         if op.name == "ttng.tensormap_create":
             return [op.operands[0]]
-        if op.name.startswith(_CONTROL_FLOW):
-            return forwarded(op, position)
+        if is_control_flow(op):
+            return destinations(op, position)
         # An address stays one through integer arithmetic, but not through a comparison.
         return [] if op.name == "arith.cmpi" else list(op.results)
-
-
-def forwarded(op: Operation, position: int) -> list[Value]:
-    """The block arguments and results to which control flow hands an operand of `op`."""
-    parent = op.parent
-    if op.successors:
-        arguments = [argument for block in op.successors for argument in block.arguments]
-        return _from_end(arguments, op, position)
-    if op.name == "ttg.warp_specialize.partitions":
-        return [region.entry.arguments[position] for region in op.regions]
-    if op.name == "scf.for":
-        carried = op.regions[0].entry.arguments[1:]
-        return _from_end(carried, op, position) + _from_end(op.results, op, position)
-    if op.regions:
-        return _from_end(op.regions[0].entry.arguments, op, position)
-    if parent is None or op.next is not None:
-        return []
-    if op.name == "scf.condition":
-        after = parent.regions[1].entry.arguments
-        return _from_end(after, op, position) + _from_end(parent.results, op, position)
-    loops = parent.name in ("scf.for", "scf.while")
-    again = _from_end(parent.regions[0].entry.arguments, op, position) if loops else []
-    return again if parent.name == "scf.while" else again + _from_end(parent.results, op, position)
-
-
-def _from_end(values: list[Value], op: Operation, position: int) -> list[Value]:
-    """Forwarded operands are an op's last ones, so they pair with `values` from the end."""
-    index = position - len(op.operands) + len(values)
-    return [values[index]] if index >= 0 else []
-
-
-def _data_operands(op: Operation) -> list[Value]:
-    pairs = zip(op.operand_names, op.operands, strict=True)
-    return [value for name, value in pairs if name in ("value", "val", "cmp", "other")]
 
 
 def is_address(type_: Type) -> bool:

@@ -6,15 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tritonir.analysis import facts as conditions
-from tritonir.analysis.facts import NO_FACTS, VIEWS, Axes, Facts
-from tritonir.analysis.flow import (
-    Channel,
-    Flow,
-    compares_signed,
-    increments,
-    kernel_test,
-    loop_bounds,
-)
+from tritonir.analysis.facts import NO_FACTS, Axes, Facts
+from tritonir.analysis.flow import compares_signed, increments, kernel_test, loop_bounds
 from tritonir.analysis.intervals import (
     BINARY_RULES,
     CAST_RULES,
@@ -23,6 +16,8 @@ from tritonir.analysis.intervals import (
     result_range,
     trailing_zeros,
 )
+from tritonir.dialects import moves_elements, view_of
+from tritonir.dialects.flow import Channel, Flow
 from tritonir.ir import Block, Function, IntType, Operation, Region, Value
 
 MOST_PROGRAMS = 2**31 - 1
@@ -31,8 +26,7 @@ _MOST_ROUNDS = 7
 # Rounds multiply with nesting. Deeper loops get one round, from whole ranges.
 _DEEPEST_ITERATED_LOOP = 3
 _DEEPEST_REEVALUATION = 12
-_KEEP_ELEMENTS = frozenset(("tt.split", "tt.gather", "tt.unsplat"))
-_DERIVED = VIEWS | BINARY_RULES.keys() | CAST_RULES.keys() | {"arith.select"}
+_DERIVED = BINARY_RULES.keys() | CAST_RULES.keys() | {"arith.select"}
 
 Lookup = Callable[[Value], Range]
 
@@ -169,6 +163,7 @@ class Ranges:
             self._visit_while(op, facts)
         else:
             for region in op.regions:
+                self._receive(region.entry.arguments if region.blocks else [])
                 self._visit_region(region, facts)
         self._receive(op.results)
 
@@ -316,8 +311,8 @@ class RangesGiven:
             return known
         self._known[value, axes] = found  # Relations lead back here.
         op = value.op
-        if op and op.name in _DERIVED:
-            inner = conditions.source_axes(op, axes) if op.name in VIEWS else axes
+        if op and (op.name in _DERIVED or moves_elements(op)):
+            inner = conditions.source_axes(op, axes) if moves_elements(op) else axes
             again = evaluate(op, found.bits, lambda operand: self.of(operand, inner, depth + 1))
             found = found.clipped(again.smin, again.smax)
         for predicate, other, other_axes in self.facts.about(value, axes):
@@ -372,10 +367,10 @@ def _constant_range(op: Operation, bits: int) -> Range:
 def evaluate(op: Operation, bits: int, lookup: Lookup) -> Range:
     """The range of an op's `bits`-wide results."""
     name, operands = op.name, op.operands
-    if name in VIEWS or name in _KEEP_ELEMENTS:
-        return lookup(operands[0])
     if name in BINARY_RULES or name in CAST_RULES:
         return result_range(name, [lookup(operand) for operand in operands], bits)
+    if view_of(op):
+        return lookup(operands[0])
     if name == "arith.constant":
         return _constant_range(op, bits)
     if name == "tt.make_range":

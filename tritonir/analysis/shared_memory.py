@@ -7,7 +7,8 @@ from itertools import accumulate
 from math import prod
 from typing import NamedTuple
 
-from tritonir.analysis.origins import forwarded
+from tritonir.dialects import access_of
+from tritonir.dialects.flow import destinations
 from tritonir.ir import Function, MemDescType, Operation, Type, Value, bit_width
 from tritonir.layouts import LayoutError, SharedLayout, layout_of
 from tritonir.layouts.base import padded
@@ -16,7 +17,6 @@ from tritonir.layouts.registry import linear_of
 _VECTOR_BYTES = 16
 _BANK_ROW_BYTES = 128
 _TENSOR_MAP_BYTES = 128
-_ATOMICS = ("tt.atomic_rmw", "tt.atomic_cas", "amdg.buffer_atomic_rmw", "amdg.buffer_atomic_cas")
 
 _Bases = dict[str, set[tuple[int, ...]]]
 
@@ -97,7 +97,7 @@ def _views(buffer: Value) -> Iterator[Value]:
         yield value
         for user in value.users:
             slots = [index for index, operand in enumerate(user.operands) if operand is value]
-            reached = [receiver for slot in slots for receiver in forwarded(user, slot)]
+            reached = [receiver for slot in slots for receiver in destinations(user, slot)]
             for view in reached or user.results:
                 if isinstance(view.type, MemDescType) and view not in seen:
                     seen.add(view)
@@ -119,7 +119,9 @@ def _scratch_bytes(op: Operation) -> int:
                 return source.element_count * _element_bytes(source) * across_warps
     except LayoutError:
         return 0
-    if op.name == "tt.histogram" or (op.name in _ATOMICS and op.result.is_used):
+    access = access_of(op)
+    gives_old_values = access and access.writes and access.reads and op.results
+    if op.name == "tt.histogram" or (gives_old_values and op.result.is_used):
         return op.result.type.element_count * _element_bytes(op.result.type)
     return _TENSOR_MAP_BYTES if op.name == "ttng.tensormap_create" else 0
 

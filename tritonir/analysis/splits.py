@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tritonir.analysis.bounds import NO_CLAUSES, Clauses
-from tritonir.analysis.facts import HINTS, VIEWS
+from tritonir.analysis.facts import HINTS
 from tritonir.analysis.intervals import (
     BINARY_RULES,
     CAST_RULES,
@@ -17,6 +17,7 @@ from tritonir.analysis.intervals import (
 from tritonir.analysis.launch_bounds import LaunchBounds
 from tritonir.analysis.ranges import Ranges, integer_bits
 from tritonir.analysis.terms import Kind, Lanes, Uniform, is_division
+from tritonir.dialects import moves_elements
 from tritonir.ir import (
     Attribute,
     DenseAttr,
@@ -33,8 +34,8 @@ from tritonir.ir import (
 
 _POINTER_CASTS = ("tt.bitcast", "tt.int_to_ptr", "tt.ptr_to_int")
 _MONOTONE = ("arith.divsi", "arith.shrsi", "arith.minsi", "arith.maxsi")
-SPLITTABLE = frozenset(
-    (*VIEWS, *BINARY_RULES, *CAST_RULES, *_POINTER_CASTS, "tt.addptr", "arith.select", "arith.cmpi")
+_COMPUTED = frozenset(
+    (*BINARY_RULES, *CAST_RULES, *_POINTER_CASTS, "tt.addptr", "arith.select", "arith.cmpi")
 )
 _WIDEST_RECENTRED = 1 << 24
 _NARROW_SPAN = 1 << 12
@@ -61,6 +62,10 @@ def element_bytes(pointer: Type) -> int | None:
         return None
     bits = bit_width(scalar.pointee)
     return max(1, bits // 8) if bits in (1, 8, 16, 32, 64) else None
+
+
+def is_splittable(op: Operation) -> bool:
+    return op.name in _COMPUTED or moves_elements(op)
 
 
 def is_pointer(value: Value) -> bool:
@@ -130,7 +135,7 @@ class SplitRules:
 
     def _apply(self, op: Operation, operands: list[Split]) -> Split | None:
         name, first = op.name, operands[0]
-        if name in VIEWS:
+        if moves_elements(op):
             return first._replace(lanes=first.lanes and self.lanes("view", op, first.lanes))
         if name == "tt.addptr":
             return self._advance(op, *operands)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from tritonir.analysis.axis_info import AxisAnalysis
+from tritonir.dialects import view_of
+from tritonir.dialects.traits import View
 from tritonir.ir import Operation, Value
 
 _MAX_DEPTH = 200
-_UNCHANGED = (
-    *("arith.extsi", "arith.extui", "arith.trunci", "arith.index_cast", "ttg.convert_layout"),
-    "tt.broadcast",
-)
+_RESIZING = ("arith.extsi", "arith.extui", "arith.trunci", "arith.index_cast")
 
 
 class Strides:
@@ -50,7 +49,7 @@ class Strides:
             return self._along(op.operands[0], axis - (axis > op.attr("axis")), step, depth)
         if op.name == "tt.trans":
             return self._along(op.operands[0], op.attr("order")[axis], step, depth)
-        if op.name in _UNCHANGED:
+        if op.name in (*_RESIZING, "tt.broadcast") or view_of(op) is View.SAME_PLACES:
             return self._along(op.operands[0], axis, step, depth)
         if len(op.operands) == 2 and op.name.startswith(("arith.", "tt.addptr")):
             left, right = (self._along(operand, axis, step, depth) for operand in op.operands)

@@ -7,9 +7,9 @@ from math import inf
 from typing import Literal
 
 from tritonir.analysis.facts import Axes, source_axes
-from tritonir.analysis.flow import Channel
 from tritonir.analysis.intervals import Range, result_range, signed_limits, trailing_zeros
 from tritonir.analysis.ranges import RangesGiven
+from tritonir.dialects.flow import Channel
 from tritonir.ir import Attribute, IntType, Operation, Type, Value, i32
 
 Span = tuple[float, float]

@@ -6,15 +6,19 @@ from functools import cache, lru_cache
 from importlib import import_module
 
 from tritonir.dialects.table import VERSIONS, Effect, OpSpec
+from tritonir.dialects.traits import MemoryAccess, View
 from tritonir.ir import Operation, Region
 
 __all__ = [
     "VERSIONS",
     "Effect",
+    "MemoryAccess",
     "OpSpec",
+    "access_of",
     "is_opaque",
     "is_pure",
     "is_removable",
+    "is_speculatable",
     "is_terminator",
     "lookup",
 ]
@@ -48,6 +52,32 @@ def is_opaque(op: Operation) -> bool:
 def is_terminator(op: Operation) -> bool:
     spec = lookup(op.name)
     return spec.terminator if spec else bool(op.successors)
+
+
+def access_of(op: Operation) -> MemoryAccess | None:
+    """What the op does to global memory, if it is a load, a store, an atomic or a copy."""
+    spec = lookup(op.name)
+    if spec is None or (reach := spec.reach) is None or not (address := op.operand(reach.address)):
+        return None
+    offsets = op.operand(reach.offsets)
+    data = tuple(value for name in reach.data for value in op.operand_group(name))
+    return MemoryAccess(op, address, offsets, op.operand("mask"), data, reach.reads, reach.writes)
+
+
+def view_of(op: Operation) -> View | None:
+    spec = lookup(op.name)
+    return spec.view if spec else None
+
+
+def moves_elements(op: Operation) -> bool:
+    """Whether the result holds just the operand's elements, perhaps repeated or rearranged."""
+    return view_of(op) in (View.SAME_PLACES, View.MOVED)
+
+
+def is_speculatable(op: Operation) -> bool:
+    """Whether the op may be moved to where it runs more often: it is pure, whatever its inputs."""
+    rows = (lookup(inner.name) for inner in op.walk())
+    return is_pure(op) and all(row and row.speculatable for row in rows)
 
 
 def is_pure(op: Operation) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from tritonir.dialects import checks, tt_checks
 from tritonir.dialects.table import Effect, OpSpec
+from tritonir.dialects.traits import View, reads, updates, writes
 from tritonir.dialects.tt import ATOMIC, CACHE, SOURCE_TO_RESULT, with_cache_syntax
 from tritonir.ir import DialectAttr, Operation, i32
 
@@ -56,6 +57,7 @@ _BUFFER_OPS = [
         Effect.READ,
         attributes=f"{_BUFFER_CACHE} contiguity:i32=1@3.7-",
         check=tt_checks.other_needs_mask,
+        reach=reads("ptr", offsets="offsets"),
     ),
     _op(
         "buffer_store",
@@ -63,6 +65,7 @@ _BUFFER_OPS = [
         " mask?=bools(value)",
         _buffer_syntax("$value, $ptr[$offsets]{, $mask}", "value", cache=True),
         attributes=f"{_BUFFER_CACHE} contiguity:i32=1@3.7-",
+        reach=writes("ptr", "value", offsets="offsets"),
     ),
     _op(
         "buffer_atomic_rmw",
@@ -72,6 +75,7 @@ _BUFFER_OPS = [
             "$atomic_rmw_op, $sem, $scope, $value, $ptr[$offsets]{, $mask}", "result", cache=False
         ),
         attributes=f"atomic_rmw_op:Rmw {ATOMIC}",
+        reach=updates("ptr", "value", offsets="offsets"),
     ),
     _op(
         "buffer_atomic_cas",
@@ -81,6 +85,7 @@ _BUFFER_OPS = [
             "$sem, $scope, $cmp, $val, $ptr[$offsets]", "result", cache=False, first="3.5"
         ),
         attributes=ATOMIC,
+        reach=updates("ptr", "cmp", "val", offsets="offsets"),
     ),
     _op(
         "buffer_load_to_local",
@@ -94,6 +99,7 @@ _BUFFER_OPS = [
         },
         attributes=f"{_BUFFER_CACHE} contiguity:i32=1@3.6-",
         check=_check_to_local,
+        reach=reads("ptr", "dest", offsets="offsets"),
     ),
 ]
 
@@ -104,6 +110,7 @@ _TENSORS = [
         {"3.4-": SOURCE_TO_RESULT},
         Effect.NONE,
         check=checks.same_shape_and_element,
+        view=View.SAME_PLACES,
     ),
     _op(
         "extract_slice",
@@ -112,6 +119,7 @@ _TENSORS = [
         Effect.NONE,
         attributes="static_offsets:longs",
         check=checks.same_element,
+        view=View.PART,
     ),
     _op(
         "concat",
@@ -212,6 +220,7 @@ def _tdm_rows(name: str, side: str, word: str, buffer: str) -> OpSpec:
             "3.7": f"$desc[${rows}, ${column}] {rest} -> type($desc)",
             "3.8-": f"$desc[${rows}] {rest} -> type($desc)",
         },
+        reach=(reads if name == "gather" else writes)("desc", buffer),
     )
 
 
@@ -221,6 +230,7 @@ _COPIES = [
         "src:memdesc dst:ptr mask?=bools(dst) -> token=token",
         {"3.7-3.8": _TO_GLOBAL["-3.8"], "3.9-": _TO_GLOBAL["3.9-"]},
         attributes=f"{CACHE} contiguity:i32=1",
+        reach=writes("dst", "src"),
     ),
     _op(
         "async_tdm_copy_global_to_local",
@@ -232,6 +242,7 @@ _COPIES = [
             "3.8-": f"$desc into $result{_TDM_LOAD}",
         },
         attributes="cache:Cache=none@3.8- warp_used_hint?:i32@3.8-",
+        reach=reads("desc", "result"),
     ),
     _op(
         "async_tdm_fused_copy_global_to_local",
@@ -239,6 +250,7 @@ _COPIES = [
         {"3.9-": "$descs into $dests attrs : type($descs) -> type($dests)"},
         attributes="cache:Cache=none warp_used_hints:ints",
         equal_groups=True,
+        reach=reads("descs", "dests"),
     ),
     _op(
         "async_tdm_copy_local_to_global",
@@ -250,6 +262,7 @@ _COPIES = [
             "3.9-": f"$desc{_TDM_STORE}",
         },
         attributes="cache:Cache=none@3.8-",
+        reach=writes("desc", "src"),
     ),
     _tdm_rows("gather", "src", "to", "dst"),
     _tdm_rows("scatter", "dst", "from", "src"),
@@ -260,6 +273,7 @@ _COPIES = [
         " attrs : type($desc){ -> type($maybeOffsets)}",
         attributes="speculative:bool returnOffsets:unit",
         versions="3.7-",
+        reach=reads("desc"),
     ),
     _op(
         "update_tensor_descriptor",

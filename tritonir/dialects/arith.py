@@ -20,7 +20,14 @@ def _binary(names: str, kind: str, flags: tuple[str, str] = _PLAIN) -> list[OpSp
     signature = f"lhs=result rhs=result -> result:{kind}"
     syntax = f"$lhs, $rhs{flags[0]} attrs : type($result)"
     return [
-        OpSpec(f"arith.{name}", signature, syntax, Effect.NONE, attributes=flags[1])
+        OpSpec(
+            f"arith.{name}",
+            signature,
+            syntax,
+            Effect.NONE,
+            attributes=flags[1],
+            speculatable=kind != "int" or not ("div" in name or "rem" in name),
+        )
         for name in names.split()
     ]
 

@@ -77,6 +77,7 @@ OPS = [
         check=_check_for,
         regions=1,
         may_not_end=_may_stand_still,
+        flows=("initArgs 0 -> 0 results",),
     ),
     OpSpec(
         "scf.if",
@@ -85,6 +86,7 @@ OPS = [
         Effect.NONE,
         check=_check_if,
         regions=2,
+        flows=("0 1 -> results",),
     ),
     OpSpec(
         "scf.while",
@@ -94,6 +96,7 @@ OPS = [
         check=_check_while,
         regions=2,
         may_not_end=lambda loop: True,
+        flows=("inits 1 -> 0", "0 -> 1 results"),
     ),
     OpSpec(
         "scf.execute_region",
@@ -103,6 +106,7 @@ OPS = [
         attributes="no_inline:unit@3.5-",
         check=lambda op: takes(op, 0, []),
         regions=1,
+        flows=("0 -> results",),
     ),
     OpSpec(
         "scf.yield",

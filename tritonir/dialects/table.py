@@ -19,6 +19,7 @@ from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import cache, cached_property
 
+from tritonir.dialects.traits import Reach, View
 from tritonir.ir import Operation, Version
 
 Versions = frozenset[Version]
@@ -94,7 +95,9 @@ class OpSpec:
 
     An op whose `syntax` is None has only the generic form. `regions` is None where their number
     varies. `parents` names the ops that it may sit in, if not all. `old_names` maps a version
-    range to the name that the op had then. `may_not_end` says whether a loop might run for ever.
+    range to the name that the op had then. `may_not_end` says whether a loop might run for ever,
+    and `speculatable` is false if some operands are undefined behaviour, as in a division. `reach`
+    and `view` are explained in `traits.py`, and `flows` in `flow.py`.
     """
 
     def __init__(
@@ -115,6 +118,10 @@ class OpSpec:
         isolated: bool = False,
         equal_groups: bool = False,
         may_not_end: Callable[[Operation], bool] | None = None,
+        speculatable: bool = True,
+        reach: Reach | None = None,
+        view: View | None = None,
+        flows: tuple[str, ...] = (),
     ) -> None:
         self.name = name
         self.effect = effect
@@ -126,6 +133,10 @@ class OpSpec:
         self.isolated = isolated
         self.equal_groups = equal_groups
         self.may_not_end = may_not_end
+        self.speculatable = speculatable
+        self.reach = reach
+        self.view = view
+        self.flows = flows
         self.old_names = old_names or {}
         self._signature = signature
         self._attributes = attributes
@@ -160,6 +171,12 @@ class OpSpec:
     @cached_property
     def attributes(self) -> Mapping[str, AttributeSpec]:
         return {spec.name: spec for spec in map(AttributeSpec, self._attributes.split())}
+
+    @cached_property
+    def routes(self) -> list[tuple[list[str], list[str]]]:
+        """The words on either side of each of `flows`."""
+        sides = (flow.partition("->") for flow in self.flows)
+        return [(sources.split(), targets.split()) for sources, _, targets in sides]
 
     def name_in(self, version: Version) -> str:
         """How that Triton spells the op's name."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tritonir.dialects import checks, tt_checks
 from tritonir.dialects.table import Check, Effect, OpSpec
+from tritonir.dialects.traits import View, reads, updates, writes
 
 CACHE = "cache:Cache=none evict:Evict=evict_normal cachePolicy?:any@3.9-"
 ATOMIC = "sem:Semantic scope:Scope"
@@ -16,9 +17,17 @@ def with_cache_syntax(before: str, after: str) -> dict[str, str]:
     return {"-3.8": f"{before}{keywords} attrs {after}", "3.9-": f"{before} attrs {after}"}
 
 
-def _unary(name: str, signature: str, check: Check, attributes: str = "") -> OpSpec:
+def _unary(
+    name: str, signature: str, check: Check, attributes: str = "", view: View | None = None
+) -> OpSpec:
     return OpSpec(
-        name, signature, SOURCE_TO_RESULT, Effect.NONE, attributes=attributes, check=check
+        name,
+        signature,
+        SOURCE_TO_RESULT,
+        Effect.NONE,
+        attributes=attributes,
+        check=check,
+        view=view,
     )
 
 
@@ -93,17 +102,18 @@ _ELEMENTWISE = [
 ]
 
 _SHAPES = [
-    _unary("tt.splat", "src -> result:tensor", tt_checks.splat),
+    _unary("tt.splat", "src -> result:tensor", tt_checks.splat, view=View.MOVED),
     OpSpec(
         "tt.unsplat",
         "src:tensor -> result=element(src)",
         "$src attrs : type($src)",
         Effect.NONE,
         versions="3.5-",
+        view=View.PART,
     ),
-    _unary("tt.expand_dims", _TENSORS, tt_checks.expand_dims, "axis:i32"),
-    _unary("tt.broadcast", _TENSORS, tt_checks.broadcast),
-    _unary("tt.trans", _TENSORS, checks.transposes, "order:ints"),
+    _unary("tt.expand_dims", _TENSORS, tt_checks.expand_dims, "axis:i32", view=View.MOVED),
+    _unary("tt.broadcast", _TENSORS, tt_checks.broadcast, view=View.MOVED),
+    _unary("tt.trans", _TENSORS, checks.transposes, "order:ints", view=View.MOVED),
     OpSpec(
         "tt.reshape",
         _TENSORS,
@@ -112,6 +122,7 @@ _SHAPES = [
         Effect.NONE,
         attributes="allow_reorder:unit efficient_layout:unit",
         check=checks.reshapes,
+        view=View.MOVED,
     ),
     *(
         OpSpec(
@@ -129,6 +140,7 @@ _SHAPES = [
         "$src attrs : type($src) -> type($outLHS)",
         Effect.NONE,
         check=tt_checks.split,
+        view=View.PART,
     ),
     OpSpec(
         "tt.make_range",
@@ -145,6 +157,8 @@ _SHAPES = [
         Effect.NONE,
         attributes="axis:i32 efficient_layout:unit",
         check=tt_checks.gather,
+        view=View.PART,
+        speculatable=False,
     ),
 ]
 
@@ -157,36 +171,42 @@ _MEMORY = [
         attributes=f"{CACHE} isVolatile:bool=false boundaryCheck:ints=empty@-3.7"
         " padding?:Padding@-3.7",
         check=tt_checks.other_needs_mask,
+        reach=reads("ptr"),
     ),
     OpSpec(
         "tt.store",
         "ptr:ptr value=pointee(ptr) mask?=bools(ptr)",
         with_cache_syntax("$ptr, $value{, $mask}", ": type($ptr)"),
         attributes=f"{CACHE} boundaryCheck:ints=empty@-3.7 ignore_cta:unit@3.8-",
+        reach=writes("ptr", "value"),
     ),
     OpSpec(
         "tt.atomic_rmw",
         "ptr:ptr val=pointee(ptr) mask?=bools(ptr) -> result=val",
         "$atomic_rmw_op, $sem, $scope, $ptr, $val{, $mask} attrs : signature()",
         attributes=f"atomic_rmw_op:Rmw {ATOMIC}",
+        reach=updates("ptr", "val"),
     ),
     OpSpec(
         "tt.atomic_cas",
         "ptr:ptr cmp=pointee(ptr) val=pointee(ptr) -> result=val",
         "$sem, $scope, $ptr, $cmp, $val attrs : signature()",
         attributes=ATOMIC,
+        reach=updates("ptr", "cmp", "val"),
     ),
     OpSpec(
         "tt.atomic_load",
         "ptr:ptr mask?=bools(ptr) -> result=pointee(ptr)",
         {"3.9-": "$sem, $scope, $ptr{, $mask} attrs : signature()"},
         attributes=ATOMIC,
+        reach=reads("ptr"),
     ),
     OpSpec(
         "tt.atomic_store",
         "ptr:ptr value=pointee(ptr) mask?=bools(ptr)",
         {"3.9-": "$sem, $scope, $ptr, $value{, $mask} attrs : type($ptr)"},
         attributes=ATOMIC,
+        reach=writes("ptr", "value"),
     ),
     OpSpec(
         "tt.atomic_poll",
@@ -195,6 +215,7 @@ _MEMORY = [
         " : type($ptr), type($expected) -> type($result)",
         attributes=ATOMIC,
         versions="3.9-",
+        reach=reads("ptr"),
     ),
     OpSpec(
         "tt.make_tensor_ptr",
@@ -228,18 +249,21 @@ _DESCRIPTORS = [
         Effect.READ,
         attributes=CACHE,
         old_names=_experimental("descriptor_load"),
+        reach=reads("desc"),
     ),
     OpSpec(
         "tt.descriptor_store",
         "desc:desc src:tensor indices*=i32",
         "$desc[$indices], $src attrs : type($desc), type($src)",
         old_names=_experimental("descriptor_store"),
+        reach=writes("desc", "src"),
     ),
     OpSpec(
         "tt.descriptor_reduce",
         "desc:desc src:tensor indices*=i32",
         {"3.4-": "$kind, $desc[$indices], $src attrs : type($desc), type($src)"},
         attributes="kind:DescriptorReduce",
+        reach=updates("desc", "src"),
     ),
     OpSpec(
         "tt.descriptor_gather",
@@ -247,12 +271,14 @@ _DESCRIPTORS = [
         "$desc[$x_offsets, $y_offset] attrs : signature()",
         Effect.READ,
         old_names=_experimental("descriptor_gather"),
+        reach=reads("desc"),
     ),
     OpSpec(
         "tt.descriptor_scatter",
         "desc:desc x_offsets:int y_offset=i32 src:tensor",
         "$desc[$x_offsets, $y_offset], $src attrs : operand_types()",
         old_names=_experimental("descriptor_scatter"),
+        reach=writes("desc", "src"),
     ),
 ]
 

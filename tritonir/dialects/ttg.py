@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tritonir.dialects import checks
 from tritonir.dialects.table import Check, Effect, OpSpec
+from tritonir.dialects.traits import View, reads
 from tritonir.dialects.tt import CACHE, SOURCE_TO_RESULT, with_cache_syntax
 from tritonir.ir import Operation
 
@@ -18,6 +19,7 @@ def _view(name: str, check: Check | None, versions: str, attributes: str = "") -
         Effect.NONE,
         attributes=attributes,
         check=check,
+        view=View.MEMORY,
     )
 
 
@@ -108,6 +110,7 @@ _SHARED_MEMORY = [
         {"-3.4": "$src[$offsets] attrs : type($src) -> type($result)"},
         Effect.NONE,
         check=_check_subview,
+        view=View.MEMORY,
     ),
     OpSpec(
         "ttg.memdesc_index",
@@ -115,6 +118,7 @@ _SHARED_MEMORY = [
         {"3.5-": "$src[$index] attrs : type($src) -> type($result)"},
         Effect.NONE,
         check=_check_index,
+        view=View.MEMORY,
     ),
     OpSpec(
         "ttg.memdesc_subslice",
@@ -123,6 +127,7 @@ _SHARED_MEMORY = [
         Effect.NONE,
         attributes="offsets:ints",
         check=_check_subslice,
+        view=View.MEMORY,
     ),
     _view("ttg.memdesc_trans", checks.transposes, "-", "order:ints"),
     _view("ttg.memdesc_reshape", checks.reshapes, "3.4-"),
@@ -137,6 +142,7 @@ _ASYNC = [
             "$src, $result{ mask $mask}{ other $other}", ": type($src) -> short($result)"
         ),
         attributes=f"{CACHE} isVolatile:bool=false contiguity:i32=1@3.6-",
+        reach=reads("src", "result"),
     ),
     OpSpec(
         "ttg.async_commit_group",
@@ -162,6 +168,7 @@ _WARPS = [
         " requestedRegisters?:ints@3.4- actualRegisters?:ints@3.4-",
         check=_check_warp_specialize,
         regions=2,
+        flows=("0 -> results",),
     ),
     OpSpec(
         PARTITIONS,
@@ -172,6 +179,7 @@ _WARPS = [
         terminator=True,
         parents=("ttg.warp_specialize",),
         isolated=True,
+        flows=("explicitCaptures -> *",),
     ),
     OpSpec(
         "ttg.warp_yield",
@@ -203,6 +211,7 @@ OPS = [
         Effect.NONE,
         attributes="force_warp_shuffle:unit@3.9-",
         check=checks.same_shape_and_element,
+        view=View.SAME_PLACES,
     ),
     OpSpec(
         "ttg.fp4_to_fp",

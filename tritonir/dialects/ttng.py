@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tritonir.dialects.table import Effect, OpSpec
+from tritonir.dialects.traits import View, reads, updates, writes
 from tritonir.dialects.tt import CACHE, SOURCE_TO_RESULT
 
 _BARRIERS = [
@@ -133,6 +134,7 @@ _TENSOR_MEMORY = [
         {"3.4-": SOURCE_TO_RESULT},
         Effect.NONE,
         attributes="N?:i32@-3.8 offset?:i32@3.9- dim:i32=1@3.9-",
+        view=View.MEMORY,
     ),
     OpSpec(
         "ttng.tmem_copy",
@@ -162,30 +164,35 @@ _TMA = [
             "3.9-": f"$desc[$coord]{_IM2COL} {_TMA_LOAD} {_TMA_LOAD_TYPES}",
         },
         attributes=f"{CACHE} multicast:unit@3.7- isVolatile:bool=false",
+        reach=reads("desc", "result"),
     ),
     OpSpec(
         "ttng.async_tma_copy_local_to_global",
         "desc coord*=i32 src:memdesc",
         "$desc[$coord] $src attrs : type($desc), type($src)",
         attributes="cachePolicy?:any@3.9-",
+        reach=writes("desc", "src"),
     ),
     OpSpec(
         "ttng.async_tma_reduce",
         "desc coord*=i32 src:memdesc",
         {"3.4-": "$kind, $desc[$coord] $src attrs : type($desc), type($src)"},
         attributes="kind:DescriptorReduce",
+        reach=updates("desc", "src"),
     ),
     OpSpec(
         "ttng.async_tma_gather",
         "desc x_offsets:int y_offset=i32 barrier:memdesc result:memdesc pred=i1",
         f"$desc[$x_offsets, $y_offset] {_TMA_LOAD} attrs : operand_types()",
         attributes="multicast:unit@3.8- cachePolicy?:any@3.9-",
+        reach=reads("desc", "result"),
     ),
     OpSpec(
         "ttng.async_tma_scatter",
         "desc x_offsets:int y_offset=i32 src:memdesc",
         "$desc[$x_offsets, $y_offset] $src attrs : operand_types()",
         attributes="cachePolicy?:any@3.9-",
+        reach=writes("desc", "src"),
     ),
     OpSpec("ttng.async_tma_store_wait", "", "attrs", attributes="pendings:i32 read_only:unit@3.8-"),
     OpSpec(

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 
+from tritonir.dialects import view_of
 from tritonir.ir import DenseAttr, FloatAttr, Function, IntAttr, Module, Operation, Value
 from tritonir.rewrite.builder import Builder
 from tritonir.rewrite.edits import erase_if_dead, replace
 
 Rule = Callable[[Operation, Builder], Value | Operation | None]
 
-_KEEP_ELEMENTS = ("tt.splat", "tt.broadcast", "tt.expand_dims", "ttg.convert_layout")
 _REWRITES_PER_OP = 100
 
 
@@ -23,8 +23,8 @@ def producer(value: Value | None, *names: str) -> Operation | None:
 
 def constant_value(value: Value | None) -> int | float | None:
     """The number in a constant scalar, or in every element of a constant tensor."""
-    while op := producer(value, *_KEEP_ELEMENTS):
-        value = op.operands[0]
+    while value and value.op and view_of(value.op):
+        value = value.op.operands[0]
     op = producer(value, "arith.constant")
     item = op.attributes.get("value") if op else None
     number = item.splat if isinstance(item, DenseAttr) else item

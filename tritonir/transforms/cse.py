@@ -6,12 +6,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from tritonir import dialects
+from tritonir.dialects.flow import shares_values
 from tritonir.ir import Block, Module, Operation, Region
 from tritonir.ir.dominance import dominator_tree
 from tritonir.transforms.base import Pass, PassContext
-
-# The regions of any other op may be unable to see outer values.
-_SEES_OUTER_VALUES = ("scf.for", "scf.if", "scf.while")
 
 _Known = dict[Hashable, Operation]
 
@@ -42,7 +40,7 @@ def _merge_in_region(region: Region, known: _Known) -> None:
 def _merge_in_block(block: Block, known: _Known) -> None:
     for op in block:
         for region in op.regions:
-            _merge_in_region(region, known if op.name in _SEES_OUTER_VALUES else {})
+            _merge_in_region(region, known if shares_values(op) else {})
         if op.regions or not op.results or not dialects.is_pure(op):
             continue
         earlier = known.setdefault(_identity(op), op)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tritonir import dialects
-from tritonir.analysis.flow import Channel, Flow
+from tritonir.dialects.flow import Channel, Flow
 from tritonir.ir import Block, Module, Operation, Value
 from tritonir.transforms.base import Pass, PassContext
 
@@ -42,9 +42,9 @@ def erase_unneeded(values: Iterable[Value]) -> None:
     )
     ops = [node for node in dead if isinstance(node, Operation)]
     # Uses go first, since dead values may use each other.
-    for channel in channels:
-        for sender in channel.senders:
-            sender.op.remove_operand(sender.slot(channel.position))
+    for op, slots in _slots_by_sender(channels).items():
+        for slot in sorted(slots, reverse=True):
+            op.remove_operand(slot)
     for op in ops:
         for inner in op.walk():
             inner.set_operands((), ())
@@ -81,10 +81,7 @@ class _Sources:
         return value.op if value.op and dialects.is_removable(value.op) else None
 
     def dead(self) -> list[_Node]:
-        sent: dict[Operation, set[int]] = {}
-        for channel in (node for node in self._reads if isinstance(node, Channel)):
-            for sender in channel.senders:
-                sent.setdefault(sender.op, set()).add(sender.slot(channel.position))
+        sent = _slots_by_sender(node for node in self._reads if isinstance(node, Channel))
         kept_by_sender = {
             op: {value for slot, value in enumerate(op.operands) if slot not in slots}
             for op, slots in sent.items()
@@ -101,6 +98,14 @@ class _Sources:
                 live.add(node)
                 pending += self._reads[node]
         return [node for node in self._reads if node not in live]
+
+
+def _slots_by_sender(channels: Iterable[Channel]) -> dict[Operation, set[int]]:
+    slots: dict[Operation, set[int]] = {}
+    for channel in channels:
+        for sender in channel.senders:
+            slots.setdefault(sender.op, set()).add(sender.slot(channel.position))
+    return slots
 
 
 def _outputs(node: _Node) -> Iterable[Value]:

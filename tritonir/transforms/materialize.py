@@ -11,10 +11,9 @@ from tritonir.analysis.ranges import integer_bits
 from tritonir.analysis.splits import Split
 from tritonir.analysis.terms import Lanes, Merge, Term, Uniform
 from tritonir.analysis.traversal import evaluate_after_inputs
+from tritonir.dialects.flow import Channel, shares_values
 from tritonir.ir import Attribute, Block, Operation, Type, Value, i32
 from tritonir.rewrite import Builder
-
-_TRANSPARENT = ("scf.for", "scf.if", "scf.while")
 
 
 class Materializer:
@@ -22,7 +21,7 @@ class Materializer:
 
     def __init__(self) -> None:
         self._values: dict[Term, Value] = {}
-        self._receivers: dict[Merge, list[Value]] = {}
+        self._opened: dict[Merge, Channel] = {}
         self._unsent: deque[tuple[Merge, Type]] = deque()
         self._constants: dict[tuple[Block, int, Type], Value] = {}
         self._narrowed: dict[Value, Value] = {}
@@ -38,16 +37,16 @@ class Materializer:
 
     def _value_of(self, term: Term) -> Value:
         value = self._build(term)
-        # First in, first out: senders must gain operands in the order that channels were opened.
         while self._unsent:
             merge, type_ = self._unsent.popleft()
-            for sender, incoming in zip(merge.channel.senders, merge.incoming, strict=True):
-                sent = self._build(incoming) if incoming else self._constant(0, type_, sender.op)
-                sender.append(sent)
+            self._opened[merge].send(
+                self._build(incoming) if incoming else self._constant(0, type_, sender.op)
+                for sender, incoming in zip(merge.channel.senders, merge.incoming, strict=True)
+            )
         return value
 
     def _constant(self, number: int, type_: Type, user: Operation) -> Value:
-        while (parent := user.parent) and parent.name in _TRANSPARENT:
+        while (parent := user.parent) and shares_values(parent):
             user = parent
         block = user.block
         assert block is not None
@@ -72,11 +71,11 @@ class Materializer:
         return value
 
     def _merged(self, term: Term, merge: Merge) -> Value:
-        if merge not in self._receivers:
-            self._receivers[merge] = merge.channel.add_receivers(term.type)
+        if merge not in self._opened:
+            self._opened[merge] = merge.channel.beside(term.type)
             self._unsent.append((merge, term.type))
         assert term.value is not None
-        return self._receivers[merge][merge.channel.receivers.index(term.value)]
+        return self._opened[merge].receivers[merge.channel.receivers.index(term.value)]
 
     def _uniform(self, term: Uniform) -> Value:
         if term.value:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tritonir.analysis.accesses import POINTER_OPERANDS
+from tritonir.analysis.accesses import pointer_access
 from tritonir.analysis.conditions import Condition, launch_condition
 from tritonir.analysis.polynomials import Polynomial
-from tritonir.ir import Block, Function, Module, Region, TensorType, UnitAttr, Value
+from tritonir.ir import Block, Function, Module, Region, UnitAttr, Value
 from tritonir.rewrite import Builder, clone_region
 from tritonir.transforms.buffer_ops.support import FALLBACK_MARK
 from tritonir.transforms.dce import erase_unneeded
@@ -26,8 +26,8 @@ def record_for_launcher(module: Module, function: Function, clauses: Sequence[Po
 def copy_body(function: Function) -> Region:
     """The body as it is now, on arguments of its own, with its accesses marked to be left."""
     copy = clone_region(function.body, {})
-    for op in (op for block in copy.blocks for top in block for op in top.walk(*POINTER_OPERANDS)):
-        if isinstance(op.operands[0].type, TensorType):
+    for op in (op for block in copy.blocks for top in block for op in top.walk()):
+        if pointer_access(op):
             op.set_attribute(FALLBACK_MARK, UnitAttr())
     return copy
 

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 from tritonir.analysis.bounds import NO_CLAUSES, Clauses
-from tritonir.analysis.facts import VIEWS, Axes, source_axes
+from tritonir.analysis.facts import Axes, source_axes
 from tritonir.analysis.flow import compares_signed, loop_bounds, loop_of_counter
 from tritonir.analysis.intervals import Range
 from tritonir.analysis.launch_bounds import LaunchBounds
 from tritonir.analysis.ranges import Ranges, RangesGiven
 from tritonir.analysis.terms import Lanes, Term, Uniform
+from tritonir.dialects import moves_elements
 from tritonir.ir import Operation, PointerType, Value
 from tritonir.rewrite import constant_value
 
@@ -179,7 +180,7 @@ class NaturalOffsets:
                 return [(start, None)]
         elif channel := self._given.ranges.flow.channel(value):
             return self._from_elsewhere(channel.incoming)
-        elif op and op.name in VIEWS:
+        elif op and moves_elements(op):
             return [(op.operands[0], source_axes(op, axes))]
         elif op and (op.name in _KEEP_SIGN or op.name in _KEEP_FIRST_SIGN):
             operands = op.operands if op.name in _KEEP_SIGN else op.operands[:1]

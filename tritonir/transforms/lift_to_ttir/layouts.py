@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from tritonir.dialects import view_of
+from tritonir.dialects.traits import View
 from tritonir.ir import (
     Attribute,
     DenseAttr,
@@ -35,8 +37,9 @@ def erase_layouts(function: Function) -> None:
         op.remove_attribute("efficient_layout")
         for name in [name for name in op.attributes if _is_back_end_mark(name)]:
             op.remove_attribute(name)
-    for op in function.walk("ttg.convert_layout", "amdg.in_thread_transpose"):
-        replace(op, op.operands[0])
+    for op in function.walk():
+        if view_of(op) is View.SAME_PLACES:
+            replace(op, op.operands[0])
 
 
 def erase_target(module: Module) -> None:

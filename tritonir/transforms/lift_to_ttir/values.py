@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tritonir.analysis.flow import Flow
 from tritonir.diagnostics import TritonIRError
+from tritonir.dialects.flow import Flow
 from tritonir.ir import Block, Operation, PointerType, Type, Value, i64
 from tritonir.rewrite import Builder, constant_value, producer
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tritonir.dialects import view_of
+from tritonir.dialects.traits import View
 from tritonir.ir import DenseArrayAttr, Function, Operation, TensorType, Type, Value, i64
 from tritonir.rewrite import Builder, replace
 from tritonir.targets import Target
@@ -13,13 +15,6 @@ from tritonir.transforms.lift_to_ttir.values import cannot_lift, constant_of, ze
 
 _WAITS = ("ttg.async_wait", "ttg.async_commit_group", "amdg.async_wait")
 _LOAD_ATTRIBUTES = ("cache", "evict", "isVolatile")
-_VIEWS = (
-    "ttg.memdesc_index",
-    "ttg.memdesc_reshape",
-    "ttg.memdesc_subslice",
-    "ttg.memdesc_subview",
-    "ttg.memdesc_trans",
-)
 
 
 class _Lens(NamedTuple):
@@ -43,8 +38,8 @@ def simplify_accesses(function: Function, target: Target | None) -> None:
             _store(Builder.after(op), op.operands[0], op.result)
             op.remove_operand(0)
     # Backwards, so that a view of a view has become an access of its parent by then.
-    for op in reversed(function.walk(*_VIEWS)):
-        if not _is_ring_slot(op):
+    for op in reversed(function.walk()):
+        if view_of(op) is View.MEMORY and not _is_ring_slot(op):
             _move_accesses_to_parent(op)
 
 
@@ -144,6 +139,8 @@ def _lens(view: Operation) -> _Lens:
             lambda builder, value: tensors.extract_row(builder, value, index),
             lambda builder, old, value: tensors.insert_row(builder, old, index, value),
         )
+    if view.name in ("ttg.memdesc_reinterpret", "ttng.tmem_subslice"):
+        raise cannot_lift(view, "what it does with shared memory has no form as a value")
     offsets = view.attr("offsets") or [constant_of(offset) for offset in view.operands[1:]]
     if None in offsets or not tensors.is_tile(whole, offsets, part):
         raise cannot_lift(view, "it is not an aligned tile at a constant offset")
