@@ -19,9 +19,9 @@ LAYERS = [
 SYNTAX_FOLDERS = ["text", "formats", "verifier", "printer", "reader"]
 # The circles of imports that are still to be ended. Add none.
 KNOWN_CIRCLES = [
-    {"tritonir.interpreter.launch", "tritonir.interpreter.launch_file"},
+    {"tritonir.launches.launch", "tritonir.launches.launch_file"},
     {"tritonir.interpreter.machine", "tritonir.interpreter.meanings"},
-    {"tritonir.transforms.base", "tritonir.transforms.remarks"},
+    {"tritonir.transforms.framework.base", "tritonir.transforms.remarks"},
 ]
 
 

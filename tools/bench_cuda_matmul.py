@@ -11,7 +11,7 @@ from pathlib import Path
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime.cuda import CudaKernel, require_cuda
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 COMPILED_FOR_AMD = Path(__file__).parent.parent / "testdata" / "matmul.ttgir"
 REFERENCE_PROGRAMS = 304

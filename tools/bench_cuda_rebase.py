@@ -16,7 +16,7 @@ from tools.corpus_launches import corpus_launch, kernel_name, main_set
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime.cuda import CudaKernel, require_cuda
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 NOISE = 0.02
 

@@ -21,7 +21,7 @@ from tools.corpus_launches import kernel_name, main_set
 from tritonir import syntax
 from tritonir.runtime import CompiledModule, Stats, compile_module
 from tritonir.runtime.compiler import with_triton_buffer_ops
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 PIPELINES = {
     "large": "buffer-ops{guard=launch atomics=true}",

@@ -14,9 +14,9 @@ from collections import Counter, defaultdict
 
 import tritonir
 from tools.staging_kernels import random_kernels
-from tritonir.analysis.bank_conflicts import shared_accesses
-from tritonir.analysis.coalescing import global_accesses
-from tritonir.analysis.conversions import layout_conversions
+from tritonir.analysis.performance.bank_conflicts import shared_accesses
+from tritonir.analysis.performance.coalescing import global_accesses
+from tritonir.analysis.performance.conversions import layout_conversions
 from tritonir.ir import Location
 from tritonir.layouts import Conversion
 from tritonir.targets import target_of

@@ -22,7 +22,7 @@ from pathlib import Path
 
 import tritonir
 from tools.staging_kernels import WARPS, random_kernels
-from tritonir.analysis.bank_conflicts import shared_accesses
+from tritonir.analysis.performance.bank_conflicts import shared_accesses
 
 TARGET = "cuda:90"
 _WAVEFRONTS = "l1tex__data_pipe_lsu_wavefronts_mem_shared"

@@ -15,7 +15,7 @@ from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime import compile_module
 from tritonir.runtime.installed import installed_triton
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 PIPELINES = {
     "large": ["buffer-ops{guard=launch atomics=true}", "buffer-ops{guard=kernel atomics=true}"],

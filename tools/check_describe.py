@@ -22,7 +22,7 @@ from rich.progress import track
 
 from tools.conformance import parts_under
 from tritonir import CompiledModule, compile_module, describe, parse
-from tritonir.analysis.describe import Description
+from tritonir.analysis.describe.description import Description
 from tritonir.runtime.installed import installed_triton
 
 ESTIMATES = ("shared memory, exactly", "shared memory, within 10%")

@@ -32,7 +32,7 @@ from tritonir.runtime import compile_module
 from tritonir.runtime.compiler import with_triton_buffer_ops
 from tritonir.runtime.devices import run
 from tritonir.runtime.emulate import run_compiled
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 PIPELINES = {"ours": "buffer-ops", "guarded": "buffer-ops{guard=launch atomics=true}"}
 BUILDS = ("none", "triton", *PIPELINES)

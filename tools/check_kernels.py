@@ -18,8 +18,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import tritonir
 from testdata.pipeline import BUFFER_OPS, ir_arguments, ttgir
 from tools.kernel_cases import CASES, unwritten_memory_poisoned
-from tritonir.analysis.accesses import accesses_of
-from tritonir.analysis.coalescing import global_accesses
+from tritonir.analysis.addresses.accesses import accesses_of
+from tritonir.analysis.performance.coalescing import global_accesses
 from tritonir.transforms.remarks import as_diagnostic
 from tritonir.view import report
 

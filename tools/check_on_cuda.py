@@ -27,7 +27,7 @@ from tritonir.ir import f32
 from tritonir.rewrite import Builder, replace
 from tritonir.runtime import devices
 from tritonir.runtime.cuda import require_cuda
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 CONVERSIONS = {
     "small": "buffer-ops{atomics=true}",

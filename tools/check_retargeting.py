@@ -23,7 +23,7 @@ from tritonir.diagnostics import TritonIRError
 from tritonir.runtime import compile_module, devices
 from tritonir.runtime.cuda import compile_to_fit
 from tritonir.targets import parse_target
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 from tritonir.transforms.retarget import retarget
 
 SAMPLED_PROGRAMS = 2

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tritonir.interpreter import Launch
-from tritonir.interpreter.launch_file import launch_from_json
+from tritonir.launches.launch_file import launch_from_json
 
 MAIN_SET = "gfx942.3.9.0"
 Contents = Callable[[int], dict]

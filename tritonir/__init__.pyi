@@ -1,15 +1,15 @@
 # The public names. Type checkers read this file, and `__init__.py` does to import them lazily.
 
 from tritonir._version import __version__ as __version__
-from tritonir.analysis.bank_conflicts import shared_accesses as shared_accesses
-from tritonir.analysis.coalescing import global_accesses as global_accesses
-from tritonir.analysis.conditions import launch_condition as launch_condition
-from tritonir.analysis.conversions import layout_conversions as layout_conversions
-from tritonir.analysis.describe import describe as describe
-from tritonir.analysis.graph import to_graphviz as to_graphviz
-from tritonir.analysis.graph import to_networkx as to_networkx
-from tritonir.analysis.origins import PointerOrigins as PointerOrigins
-from tritonir.analysis.ranges import Ranges as Ranges
+from tritonir.analysis.performance.bank_conflicts import shared_accesses as shared_accesses
+from tritonir.analysis.performance.coalescing import global_accesses as global_accesses
+from tritonir.launches.conditions import launch_condition as launch_condition
+from tritonir.analysis.performance.conversions import layout_conversions as layout_conversions
+from tritonir.analysis.describe.description import describe as describe
+from tritonir.analysis.flow.graph import to_graphviz as to_graphviz
+from tritonir.analysis.flow.graph import to_networkx as to_networkx
+from tritonir.analysis.flow.origins import PointerOrigins as PointerOrigins
+from tritonir.analysis.integers.ranges import Ranges as Ranges
 from tritonir.diagnostics import Diagnostic as Diagnostic
 from tritonir.diagnostics import TritonIRError as TritonIRError
 from tritonir.diagnostics import TritonIRWarning as TritonIRWarning
@@ -46,11 +46,11 @@ from tritonir.syntax import parse as parse
 from tritonir.syntax import verify as verify
 from tritonir.syntax.bridge import from_mlir as from_mlir
 from tritonir.syntax.bridge import to_mlir as to_mlir
-from tritonir.transforms.base import Pass as Pass
-from tritonir.transforms.base import PassContext as PassContext
-from tritonir.transforms.base import Remark as Remark
-from tritonir.transforms.buffer_ops import BufferOps as BufferOps
-from tritonir.transforms.manager import run_passes as run_passes
+from tritonir.transforms.framework.base import Pass as Pass
+from tritonir.transforms.framework.base import PassContext as PassContext
+from tritonir.transforms.framework.base import Remark as Remark
+from tritonir.transforms.addressing.buffer_ops import BufferOps as BufferOps
+from tritonir.transforms.framework.manager import run_passes as run_passes
 from tritonir.transforms.migrate import migrate as migrate
-from tritonir.transforms.registry import PassRegistry as PassRegistry
+from tritonir.transforms.framework.registry import PassRegistry as PassRegistry
 from tritonir.transforms.retarget import retarget as retarget

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tritonir
-from tritonir.analysis.condition_syntax import parse_clauses
-from tritonir.analysis.conditions import Condition, launch_condition, unproved
-from tritonir.analysis.polynomials import any_launch
+from tritonir.launches.condition_syntax import parse_clauses
+from tritonir.launches.conditions import Condition, launch_condition, unproved
+from tritonir.launches.polynomials import any_launch
 from tritonir.interpreter import RunOptions, interpret
 from tritonir.rewrite import Builder
-from tritonir.transforms.kernel_checks import KernelChecks
+from tritonir.transforms.guards.kernel_checks import KernelChecks
 
 PARAMETERS = "%a: i32, %b: i32, %c: i64"
 seeded = settings(max_examples=150, deadline=None, derandomize=True, database=None)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from interpreter.snippets import evaluate
 
-from tritonir.analysis.intervals import BINARY_RULES, CAST_RULES, Range, most_trips
+from tritonir.semantics.ranges import BINARY_RULES, CAST_RULES, Range, most_trips
 
 BITS = 4
 VALUES = np.arange(-8, 8, dtype=np.int8)

@@ -4,7 +4,7 @@ import re
 
 import tritonir
 from tritonir.interpreter import first_difference, interpret
-from tritonir.interpreter.launch_file import launch_from_json
+from tritonir.launches.launch_file import launch_from_json
 
 MARKED = "{tt.divisibility = 16 : i32, tt.pointer_range = 32 : i32}"
 

@@ -13,7 +13,7 @@ from buffer_ops.snippets import (
 )
 
 import tritonir
-from tritonir.analysis.conditions import launch_condition
+from tritonir.launches.conditions import launch_condition
 from tritonir.interpreter import Launch
 
 EDGES = [0, 5, -3, 2**24, 2**29 - 1, 2**31 - 64, 2**31 - 10, -(2**31)]

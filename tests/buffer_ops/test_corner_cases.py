@@ -4,7 +4,7 @@ import pytest
 from buffer_ops.snippets import MARKED, assert_same_memory, converted, kernel, launch, store_at
 
 import tritonir
-from tritonir.analysis.conditions import launch_condition
+from tritonir.launches.conditions import launch_condition
 
 STRIDED_BY_WIDE = """
   %strides = tt.splat %wide : i64 -> L

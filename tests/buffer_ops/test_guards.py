@@ -9,9 +9,9 @@ import pytest
 from buffer_ops.snippets import assert_same_memory, converted, reasons
 
 import tritonir
-from tritonir.analysis.conditions import launch_condition
+from tritonir.launches.conditions import launch_condition
 from tritonir.interpreter import Launch, RunOptions, interpret
-from tritonir.interpreter.launch_file import launch_from_json
+from tritonir.launches.launch_file import launch_from_json
 
 STRIDED = ["rms_norm", "swiglu", "transpose", "strided_matmul", "rotary", "column_sums"]
 

@@ -11,7 +11,7 @@ from buffer_ops.snippets import assert_same_memory, converted
 from buffer_ops.test_guards import suggestions
 
 import tritonir
-from tritonir.analysis.conditions import launch_condition
+from tritonir.launches.conditions import launch_condition
 from tritonir.interpreter import Launch
 
 MAIN_SET_ACCESSES = 846

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tritonir.emulator import load_kernel
-from tritonir.interpreter.launch import Launch
+from tritonir.launches.launch import Launch
 
 LANES = np.arange(64, dtype=np.uint32)
 INPUT_ROW, OUTPUT_ROW = 10, 60

@@ -14,7 +14,7 @@ from tools.corpus_launches import main_set
 from tritonir import retarget, syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch
-from tritonir.interpreter.dtypes import DTYPES
+from tritonir.launches.dtypes import DTYPES
 from tritonir.runtime.devices import compare, run
 
 triton = pytest.importorskip("triton")

@@ -8,7 +8,7 @@ from emulator.gfx942 import LANES, assemble, execute, launch
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.emulator import load_kernel
-from tritonir.interpreter.memory import Memory
+from tritonir.launches.memory import Memory
 
 POINTER = "s_load_dwordx2 s[8:9], s[0:1], 0x0 ; v_mov_b32 v3, 0 ; s_mov_b64 exec, 1"
 

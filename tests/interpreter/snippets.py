@@ -4,7 +4,7 @@ import numpy as np
 
 from tritonir import syntax
 from tritonir.interpreter import Launch, interpret
-from tritonir.interpreter.dtypes import dtype_name, in_full
+from tritonir.launches.dtypes import dtype_name, in_full
 
 
 def kernel(parameters, body, attributes=""):

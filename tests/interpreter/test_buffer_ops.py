@@ -6,7 +6,7 @@ from interpreter.snippets import kernel
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import RunOptions, interpret
-from tritonir.interpreter.launch_file import launch_from_json
+from tritonir.launches.launch_file import launch_from_json
 
 LAST = (2**31 - 2) // 4 - 1
 """The last f32 that a descriptor covers."""

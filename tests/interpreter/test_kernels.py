@@ -9,7 +9,7 @@ from tritonir import syntax
 from tritonir.interpreter import Launch
 from tritonir.runtime import to_ttgir
 from tritonir.runtime.devices import run
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 triton = pytest.importorskip("triton")
 tl = triton.language

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from tritonir.interpreter import Launch, Tolerance, first_difference, sample_programs
-from tritonir.interpreter.launch_file import launch_from_json
-from tritonir.interpreter.memory import OutOfBounds
+from tritonir.launches.launch_file import launch_from_json
+from tritonir.launches.memory import OutOfBounds
 
 
 def generated(*buffers):

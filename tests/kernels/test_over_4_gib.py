@@ -13,7 +13,7 @@ from testdata.calls import relative_error, run_natively
 from testdata.mixed_input_gemm import mixed_input_gemm
 from testdata.pipeline import BUFFER_OPS, Retargeted, run_on_cpu, ttgir
 from testdata.warp_group_gemm import warp_group_gemm
-from tritonir.analysis.accesses import accesses_of
+from tritonir.analysis.addresses.accesses import accesses_of
 
 F16 = torch.float16
 

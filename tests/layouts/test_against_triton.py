@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tritonir
-from tritonir.analysis.axis_info import AxisAnalysis
+from tritonir.analysis.integers.axis_info import AxisAnalysis
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="needs Triton")

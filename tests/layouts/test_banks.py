@@ -6,7 +6,7 @@ import pytest
 
 import tritonir
 from tools.staging_kernels import WARPS, random_kernels
-from tritonir.analysis.bank_conflicts import shared_accesses
+from tritonir.analysis.performance.bank_conflicts import shared_accesses
 from tritonir.layouts import (
     AmdMfma,
     Blocked,

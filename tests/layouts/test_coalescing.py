@@ -1,8 +1,8 @@
 import pytest
 
 import tritonir
-from tritonir.analysis.axis_info import AxisAnalysis
-from tritonir.analysis.coalescing import global_accesses
+from tritonir.analysis.integers.axis_info import AxisAnalysis
+from tritonir.analysis.performance.coalescing import global_accesses
 
 KERNEL = """
 #b = #ttg.blocked<{{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [1], order = [0]}}>

@@ -5,7 +5,7 @@ import pytest
 
 import tritonir
 from tools.staging_kernels import random_kernels
-from tritonir.analysis.bank_conflicts import shared_accesses
+from tritonir.analysis.performance.bank_conflicts import shared_accesses
 from tritonir.layouts import SwizzledShared, layout_of, shared_access
 from tritonir.targets import target_of
 

@@ -12,10 +12,10 @@ from tritonir import syntax
 from tritonir.cli.run import main as tritonir_run
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch
-from tritonir.interpreter.launch_file import launch_from_json
+from tritonir.launches.launch_file import launch_from_json
 from tritonir.runtime import devices
 from tritonir.runtime.cuda import CudaKernel, require_cuda
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 
 def no_library(name):

@@ -8,11 +8,11 @@ from nvidia.snippets import LANES, kernel
 
 from tritonir import syntax
 from tritonir.interpreter import Launch
-from tritonir.interpreter.allocation import Buffer
-from tritonir.interpreter.dtypes import DTYPES
-from tritonir.interpreter.launch import Pointer
+from tritonir.launches.allocation import Buffer
+from tritonir.launches.dtypes import DTYPES
+from tritonir.launches.launch import Pointer
 from tritonir.runtime import compile_module, devices
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 OFFSETS_AND_MASK = """
     %offsets = amdg.buffer_load %where[%lanes] : row<i32>

@@ -12,7 +12,7 @@ from nvidia.test_pipelined_loops import compiled_for_amd, flat_loop
 from tritonir import syntax
 from tritonir.interpreter import Launch, first_difference, interpret
 from tritonir.ir import MemDescType
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 MUTANTS = 30
 KERNELS = {

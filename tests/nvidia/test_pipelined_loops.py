@@ -10,11 +10,11 @@ import triton.language as tl
 from nvidia.snippets import LANES, kernel
 
 from tritonir import syntax
-from tritonir.analysis.conditions import launch_condition
+from tritonir.launches.conditions import launch_condition
 from tritonir.interpreter import Launch
 from tritonir.ir import UnitAttr
 from tritonir.runtime import Example, compile_module, devices, to_ttgir
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 
 @triton.jit

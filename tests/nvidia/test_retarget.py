@@ -15,7 +15,7 @@ from tools.check_retargeting import check_compiles, check_meaning
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch
-from tritonir.interpreter.dtypes import DTYPES
+from tritonir.launches.dtypes import DTYPES
 from tritonir.runtime import Example, compile_module, devices, to_ttgir
 from tritonir.targets import parse_target
 from tritonir.transforms.retarget import retarget

@@ -7,7 +7,7 @@ from nvidia.snippets import LANES, kernel
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch
 from tritonir.runtime import devices
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 TYPES = {
     "ring": "!ttg.memdesc<2x256xi32, #flat, #smem, mutable>",

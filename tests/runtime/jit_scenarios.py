@@ -27,7 +27,7 @@ from triton.tools.tensor_descriptor import TensorDescriptor
 from tritonir.runtime import PassHook, PassWarning, use_passes
 from tritonir.runtime.jit.report import reports
 from tritonir.runtime.jit.selection import in_use
-from tritonir.transforms.base import Pass
+from tritonir.transforms.framework.base import Pass
 
 N = 64
 VALUES = np.arange(1, 4 * N + 1, dtype=np.float32)

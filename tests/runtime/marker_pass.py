@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tritonir.rewrite import Builder
-from tritonir.transforms.base import Pass
+from tritonir.transforms.framework.base import Pass
 
 
 @dataclass(frozen=True)

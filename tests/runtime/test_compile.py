@@ -18,7 +18,7 @@ from tritonir.runtime import compile_module, worker
 from tritonir.runtime.compiler import with_triton_buffer_ops
 from tritonir.runtime.failures import explain
 from tritonir.runtime.installed import require_triton
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 pytestmark = pytest.mark.usefixtures("triton_version")
 

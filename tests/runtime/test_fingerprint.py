@@ -11,7 +11,7 @@ PLUGIN = """
 import functools
 import re
 from dataclasses import dataclass
-from tritonir.transforms.base import Pass
+from tritonir.transforms.framework.base import Pass
 
 TABLE = {"tt.load": 1}
 NAMES = {"a", "b", "c", "d"}

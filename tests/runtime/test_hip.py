@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tritonir import syntax
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 MAIN = "import sys; from tritonir.cli.run import main; sys.exit(main())"
 

@@ -8,7 +8,7 @@ import tritonir
 from tools.browser import chromium, find_chromium, point_at, settle
 from tools.random_layouts import random_layouts
 from tritonir import view
-from tritonir.analysis.bank_conflicts import shared_accesses
+from tritonir.analysis.performance.bank_conflicts import shared_accesses
 from tritonir.layouts import layout_of
 from tritonir.view.grid import Grid
 from tritonir.view.subject import Subject, ranges

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from tritonir.analysis.conditions import Condition
+from tritonir.launches.conditions import Condition
 
 from .launches import Inputs, value_of
 from .programs import Program

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tritonir.analysis.ranges import Ranges
+from tritonir.analysis.integers.ranges import Ranges
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch, Memory, RunOptions
 from tritonir.interpreter.behaviours import Behaviours
 from tritonir.interpreter.execution import Interpreter
-from tritonir.interpreter.launch import Grid
+from tritonir.launches.launch import Grid
 from tritonir.interpreter.verdicts import judge
 from tritonir.ir import IntType, Module, StringAttr, Value
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tritonir.analysis.conditions import Condition
+from tritonir.launches.conditions import Condition
 from tritonir.interpreter import Launch
-from tritonir.interpreter.allocation import Buffer
-from tritonir.interpreter.contents import random_pattern
-from tritonir.interpreter.dtypes import DTYPES
-from tritonir.interpreter.launch import Grid, Pointer
+from tritonir.launches.allocation import Buffer
+from tritonir.launches.contents import random_pattern
+from tritonir.launches.dtypes import DTYPES
+from tritonir.launches.launch import Grid, Pointer
 
 from .expressions import ELEMENT_BYTES, NUM_RECORDS
 from .functions import Scalar

@@ -7,7 +7,7 @@ from random import Random
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.ir import Module, Operation
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.manager import run_passes
 
 from .launches import InputSource
 from .trial import Failure, parsed, try_program

@@ -22,7 +22,7 @@ def _in(module: str, **edits: tuple[str, str]) -> list[Weakening]:
 
 WEAKENINGS = [
     *_in(
-        "transforms.buffer_ops.decide",
+        "transforms.addressing.buffer_ops.decide",
         limit_in_bytes=("// (element_bytes(access.pointers.type) or 1) - 1", "- 1"),
         limit_by_one=("or 1) - 1", "or 1)"),
         lower_bound=("if low >= 0 and high <= case.last:", "if high <= case.last:"),
@@ -46,25 +46,25 @@ WEAKENINGS = [
         callee_grid=("self._is_kernel or symbol.kind == 'argument'", "True"),
     ),
     *_in(
-        "transforms.buffer_ops.conversion",
+        "transforms.addressing.buffer_ops.conversion",
         guard_none=("settings.guard != 'none' and ", ""),
         guard_on_callee=("'none' and self._is_kernel", "'none'"),
     ),
     *_in(
-        "transforms.buffer_ops",
+        "transforms.addressing.buffer_ops",
         guard_on_public_callee=("is_kernel(function)", "function.is_public"),
     ),
     *_in(
-        "transforms.buffer_ops.fidelity",
+        "transforms.addressing.buffer_ops.fidelity",
         negative_zero=(" and copysign(1, number) > 0", ""),
         other=("number == 0 and copysign(1, number) > 0", "True"),
     ),
     *_in(
-        "transforms.buffer_ops.support",
+        "transforms.addressing.buffer_ops.support",
         masked_copy=("op.operand('mask') and (not op.operand('other'))", "False"),
     ),
     *_in(
-        "transforms.buffer_ops.trust",
+        "transforms.addressing.buffer_ops.trust",
         both_arms_marked=("return operands[1:]", "return operands[1:2]"),
         subtraction=("(op.name in _KEEP_SIGN or", "(op.name in {*_KEEP_SIGN, 'arith.subi'} or"),
         natural_leaves=("(value, axes).smin >= 0", "(value, axes).smax >= 0"),
@@ -78,7 +78,7 @@ WEAKENINGS = [
         ),
     ),
     *_in(
-        "transforms.kernel_checks",
+        "transforms.guards.kernel_checks",
         overflow_in_guard=("if not _fits(_product(a[1], b[1])):", "if False:"),
         direction=("-limit, 'sle'", "-limit, 'sge'"),
         overflow_in_sum=("if not _fits((a[1][0] + b[1][0], a[1][1] + b[1][1])):", "if False:"),
@@ -90,44 +90,44 @@ WEAKENINGS = [
         ),
     ),
     *_in(
-        "transforms.assume",
+        "transforms.guards.assume",
         kernels_only=("filter(kernel_test(module), module.functions)", "module.functions"),
         last_program=("compare('sle', program", "compare('slt', program"),
         overflow=("if not tests.in_range:", "if True:"),
         contradiction=("clause.interval(limits)[1] < 0", "clause.interval(limits)[1] <= 0"),
     ),
     *_in(
-        "analysis.condition_syntax",
+        "launches.condition_syntax",
         strict=("ast.Lt: [-excess - 1]", "ast.Lt: [-excess - 2]"),
         remainder=("left - quotient * right", "left - quotient"),
         grid_size=("return self._last_program(axis) + 1", "return self._last_program(axis)"),
     ),
     *_in(
-        "analysis.conditions",
+        "launches.conditions",
         weaker_fact=("*known, *kept)", "*[fact - 16 for fact in known], *kept)"),
         fact_needs_signs=("implies(other, clause, vouched)", "implies(other, clause, every)"),
     ),
     *_in(
-        "analysis.flow",
+        "analysis.flow.loops",
         public_callee=(" and function.name not in called", ""),
     ),
     *_in(
-        "transforms.rebase_pointers",
+        "transforms.addressing.rebase_pointers",
         offsets_fit=("signed_limits(32)", "signed_limits(33)"),
     ),
     *_in(
-        "analysis.accesses",
+        "analysis.addresses.accesses",
         shifted_fit=(" if high - shift <= most else None", ""),
     ),
     *_in(
-        "analysis.addresses",
+        "analysis.addresses.splitting",
         loop_guess=("return new == old", "return True"),
         trip_count=("high += trips *", "high += min(trips, 1) *"),
         falling_lanes=("low += trips *", "low += 0 *"),
         both_branches=("hull(list(map(_span, lanes)))", "_span(lanes[0])"),
     ),
     *_in(
-        "analysis.splits",
+        "analysis.addresses.splits",
         sum_may_wrap=("if split.is_exact or split.lanes is None:", "if True:"),
         wrap_above=(" and uniform.range.smax + high <= most", ""),
         wrap_seen_from_result=("least <= actual.smin - high and ", ""),
@@ -138,12 +138,12 @@ WEAKENINGS = [
         exact_before_division=("left = self._exact(op, varying, left)", "pass"),
     ),
     *_in(
-        "analysis.terms",
+        "analysis.addresses.terms",
         shift_fits=(" if fits else UNBOUNDED", ""),
         select_arms=("return hull(spans)", "return spans[0]"),
     ),
     *_in(
-        "analysis.facts",
+        "analysis.integers.facts",
         axes=("return (value, axes)", "return (value, () if axes == () else (0,))"),
         transposition=("axes[order.index(axis)]", "axes[axis]"),
         disjunction=(
@@ -157,7 +157,7 @@ WEAKENINGS = [
         ),
     ),
     *_in(
-        "analysis.ranges",
+        "analysis.integers.ranges",
         else_branch=("(True, False)", "(True, True)"),
         branch_edge=("truth=index == 0", "truth=True"),
         loop_exit=("truth=receiver.op is None", "truth=True"),
@@ -173,7 +173,7 @@ WEAKENINGS = [
         assumed_grid=("count.clipped(1, last.smax + 1)", "count.clipped(1, last.smax // 2 + 1)"),
     ),
     *_in(
-        "analysis.intervals",
+        "semantics.ranges",
         wrapping=("if turns != high + half >> bits:", "if False:"),
         unsigned_comparison=("('ult', 'ule') and other.smin >= 0", "('ult', 'ule')"),
         strict_bound=("self.smin, other.smax - (predicate == 'slt')", "self.smin, other.smax - 1"),
@@ -184,14 +184,14 @@ WEAKENINGS = [
         ),
     ),
     *_in(
-        "analysis.launch_bounds",
+        "analysis.launch.launch_bounds",
         no_wrap_clause=("found.needing(needs)\n", "found\n"),
         last_program=("Bounds(ZERO, last)", "Bounds(ZERO, ZERO)"),
         loop_trips=("Bounds(ZERO, trips, counter.needs)", "Bounds(ZERO, ZERO, counter.needs)"),
         rising_counter=("Bounds(again.low - start.low,", "Bounds(ZERO,"),
     ),
     *_in(
-        "analysis.bounds",
+        "analysis.launch.bounds",
         factor_sign=("Bounds(low, high, needs | signs)", "Bounds(low, high, needs)"),
         unsigned_operands=("for clause in more or ()", "for clause in ()"),
     ),

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tritonir import syntax
-from tritonir.analysis.conditions import launch_condition
+from tritonir.launches.conditions import launch_condition
 from tritonir.cli.common import UsageError, command_parser, run_command, write_output
 from tritonir.diagnostics import TritonIRError, printable
 from tritonir.runtime.compiler import (

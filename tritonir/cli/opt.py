@@ -22,8 +22,8 @@ from tritonir.ir import Module, Version
 from tritonir.syntax.reader.loading import STDIN_NAME
 from tritonir.syntax.text.cleanup import clean
 from tritonir.transforms import remarks
-from tritonir.transforms.base import Pass, PassContext
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.base import Pass, PassContext
+from tritonir.transforms.framework.manager import run_passes
 
 _SEPARATOR = r"(?m)^([ \t]*//[^\S\n]-----(?!-).*(?:\n|\Z))"
 _ALLOCATIONS_PER_COLLECTION = 200_000
@@ -158,11 +158,11 @@ class _Session:
 
     def _render(self, module: Module) -> str:
         if self.options.print_graph:
-            from tritonir.analysis.graph import to_graphviz
+            from tritonir.analysis.flow.graph import to_graphviz
 
             return to_graphviz(module)
         if self.options.describe:
-            from tritonir.analysis.describe import describe
+            from tritonir.analysis.describe.description import describe
 
             kernels = [function for function in module.functions if function.is_public]
             found = [describe(kernel) for kernel in kernels or [module.kernel]]

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from tritonir.cli.common import HELP_WIDTH, UsageError, command_parser
-from tritonir.transforms.base import Pass
-from tritonir.transforms.options import PipelineError, options_of
-from tritonir.transforms.registry import BUILT_IN, PassRegistry
+from tritonir.transforms.framework.base import Pass
+from tritonir.transforms.framework.options import PipelineError, options_of
+from tritonir.transforms.framework.registry import BUILT_IN, PassRegistry
 
 NAME = "tritonir-opt"
 _DESCRIPTION = "Read TTGIR or TTIR, run passes in the order given, and print the result."

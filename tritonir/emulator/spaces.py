@@ -11,8 +11,8 @@ import numpy as np
 
 from tritonir.emulator.assembly import DATA_ADDRESS
 from tritonir.emulator.fault import Fault
-from tritonir.interpreter.dtypes import Array, DType
-from tritonir.interpreter.memory import Memory, OutOfBounds
+from tritonir.launches.dtypes import Array, DType
+from tritonir.launches.memory import Memory, OutOfBounds
 
 # What registers and local memory start with: a NaN as f32, f16 and bf16, and a wild address.
 UNSET = 0xFFDEFFAD

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tritonir.emulator.instruction import EXEC, MODE, SCALAR_ROWS
 from tritonir.emulator.spaces import UNSET, GlobalSpace, LocalSpace
-from tritonir.interpreter.dtypes import Array
+from tritonir.launches.dtypes import Array
 
 # None stands for every lane, which is common and much cheaper than a mask of ones.
 Lanes = NDArray[np.bool_] | None

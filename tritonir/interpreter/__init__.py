@@ -2,8 +2,8 @@
 
 from tritonir.interpreter.comparison import Difference, first_difference
 from tritonir.interpreter.execution import interpret
-from tritonir.interpreter.launch import Launch
-from tritonir.interpreter.memory import Memory
+from tritonir.launches.launch import Launch
+from tritonir.launches.memory import Memory
 from tritonir.interpreter.runs import Report, RunOptions, RunResult, sample_programs
 from tritonir.interpreter.tolerances import Tolerance
 

@@ -10,10 +10,10 @@ import numpy as np
 import tritonir.interpreter.ops  # noqa: F401
 from tritonir.interpreter.choices import FIXED_ROUNDS, Choices, Freedom
 from tritonir.interpreter.comparison import NOWHERE, differing, within
-from tritonir.interpreter.dtypes import Array, bits_of, is_float
-from tritonir.interpreter.launch import Grid, Launch
+from tritonir.launches.dtypes import Array, bits_of, is_float
+from tritonir.launches.launch import Grid, Launch
 from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.memory import Memory
+from tritonir.launches.memory import Memory
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.interpreter.tolerances import Tolerance, close, rounding_floor
 from tritonir.ir import Module, Operation

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from math import prod
 
-from tritonir.analysis.conditions import launch_condition
-from tritonir.interpreter.launch import Launch, Pointer
+from tritonir.launches.conditions import launch_condition
+from tritonir.launches.launch import Launch, Pointer
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.runs import Report, RunOptions, sample_programs
 from tritonir.interpreter.slicing import ops_needed_by

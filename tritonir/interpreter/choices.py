@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Array, Data, DType, float_limits, is_float
+from tritonir.launches.dtypes import Array, Data, DType, float_limits, is_float
 from tritonir.ir import Operation
 
 FIXED_ROUNDS = 2

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tritonir.interpreter.allocation import Allocation
-from tritonir.interpreter.dtypes import Array, bits_of, is_float
-from tritonir.interpreter.memory import Memory
+from tritonir.launches.allocation import Allocation
+from tritonir.launches.dtypes import Array, bits_of, is_float
+from tritonir.launches.memory import Memory
 from tritonir.interpreter.tolerances import Tolerance, close
 
 _CHUNK = 1 << 22

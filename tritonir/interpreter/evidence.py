@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tritonir.interpreter.comparison import Written, within, written
-from tritonir.interpreter.dtypes import Array, bits_of, is_float
-from tritonir.interpreter.memory import Memory
+from tritonir.launches.dtypes import Array, bits_of, is_float
+from tritonir.launches.memory import Memory
 from tritonir.interpreter.tolerances import Tolerance
 
 # What a buffer needs one element of, and what is said of it otherwise. The first that fails counts.

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 
 import tritonir.interpreter.ops  # noqa: F401
-from tritonir.interpreter.dtypes import Data
+from tritonir.launches.dtypes import Data
 from tritonir.interpreter.hints import Hints
-from tritonir.interpreter.launch import Launch
+from tritonir.launches.launch import Launch
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import Step
 from tritonir.interpreter.range_assumption import (

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tritonir.analysis.facts import HINTS
-from tritonir.interpreter.dtypes import Array, in_full
+from tritonir.analysis.integers.facts import HINTS
+from tritonir.launches.dtypes import Array, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import Step
 from tritonir.interpreter.ops.access import pointee_size

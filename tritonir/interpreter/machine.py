@@ -10,10 +10,10 @@ import numpy as np
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter.choices import Choices
-from tritonir.interpreter.dtypes import Data, dtype_of, in_full
-from tritonir.interpreter.launch import Grid, Launch
+from tritonir.launches.dtypes import Data, dtype_of, in_full
+from tritonir.launches.launch import Grid, Launch
 from tritonir.interpreter.meanings import CONTROLS, MEANINGS, Compute, Step, Unsupported
-from tritonir.interpreter.memory import Memory
+from tritonir.launches.memory import Memory
 from tritonir.interpreter.runs import Report, RunOptions
 from tritonir.ir import Block, Module, Operation, Region, Value, bit_width
 

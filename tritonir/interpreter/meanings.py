@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from tritonir.interpreter.dtypes import Data
+from tritonir.launches.dtypes import Data
 from tritonir.ir import Operation
 
 if TYPE_CHECKING:

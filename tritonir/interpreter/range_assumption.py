@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Data, in_full
+from tritonir.launches.dtypes import Data, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import MEANINGS, Step
 from tritonir.interpreter.ops.access import pointee_size

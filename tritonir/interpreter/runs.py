@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from tritonir.diagnostics import Diagnostic
 from tritonir.interpreter.choices import Choices
-from tritonir.interpreter.launch import Grid
-from tritonir.interpreter.memory import Memory
+from tritonir.launches.launch import Grid
+from tritonir.launches.memory import Memory
 
 
 class Report(NamedTuple):

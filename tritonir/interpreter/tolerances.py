@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import DTYPES, Array, bits_of, dtype_of, epsilon, float_limits
+from tritonir.launches.dtypes import DTYPES, Array, bits_of, dtype_of, epsilon, float_limits
 from tritonir.ir import FloatType, Module, Operation
 
 _ROUNDING_STEPS = 4

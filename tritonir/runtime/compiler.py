@@ -19,7 +19,7 @@ from tritonir.runtime.layout_keeping import move_with_layouts
 from tritonir.runtime.stats import Stats, amd_stats, cuda_stats
 from tritonir.runtime.worker import JobFailed
 from tritonir.targets import Target, parse_target, target_of
-from tritonir.transforms.base import Remark
+from tritonir.transforms.framework.base import Remark
 
 STAGES = {"hip": ("ttgir", "llir", "amdgcn", "hsaco"), "cuda": ("ttgir", "llir", "ptx", "cubin")}
 LAYOUTS_REPLACED = "layouts-replaced"

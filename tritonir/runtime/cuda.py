@@ -11,7 +11,7 @@ from typing import Any
 from tritonir import syntax
 from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.interpreter.checks import condition_failures, mark_failures
-from tritonir.interpreter.launch import Grid, Launch, as_grid
+from tritonir.launches.launch import Grid, Launch, as_grid
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
 from tritonir.runtime.compiler import CompiledModule, compile_module, warn_of_new_layouts

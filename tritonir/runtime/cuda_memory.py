@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from tritonir.interpreter.allocation import Allocation, Buffer
-from tritonir.interpreter.launch import Launch, Pointer
-from tritonir.interpreter.memory import Memory
+from tritonir.launches.allocation import Allocation, Buffer
+from tritonir.launches.launch import Launch, Pointer
+from tritonir.launches.memory import Memory
 
 _CHUNK_ELEMENTS = 1 << 26
 _MOST_BYTES_COPIED_WHOLE = 1 << 28

@@ -22,7 +22,7 @@ from tritonir.interpreter import (
 )
 from tritonir.interpreter.behaviours import Behaviours
 from tritonir.interpreter.checks import assume_failures, condition_failures, mark_failures
-from tritonir.interpreter.launch import Grid
+from tritonir.launches.launch import Grid
 from tritonir.interpreter.tolerances import rounding_floor
 from tritonir.interpreter.verdicts import judge
 from tritonir.ir import Module

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
-from tritonir.interpreter.allocation import Allocation, Buffer
-from tritonir.interpreter.dtypes import Array, unsigned_dtype
-from tritonir.interpreter.launch import Launch, Pointer
+from tritonir.launches.allocation import Allocation, Buffer
+from tritonir.launches.dtypes import Array, unsigned_dtype
+from tritonir.launches.launch import Launch, Pointer
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
 from tritonir.runtime.compiler import compile_module

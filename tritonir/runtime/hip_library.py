@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from ctypes import POINTER, byref, c_char_p, c_float, c_int, c_size_t, c_void_p
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
-from tritonir.interpreter.dtypes import Array
+from tritonir.launches.dtypes import Array
 
 _HOST_TO_DEVICE, _DEVICE_TO_HOST = 1, 2
 _SIGNATURES: dict[str, list[type]] = {

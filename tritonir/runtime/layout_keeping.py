@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from tritonir.analysis.matrix_instructions import exists_in_mfma_version
+from tritonir.analysis.performance.matrix_instructions import exists_in_mfma_version
 from tritonir.ir import DialectAttr, Module, Operation, StringAttr, bit_width
 from tritonir.rewrite.substitute import map_children, substitute_in
 from tritonir.syntax.text.source import FileSource

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tritonir.diagnostics import Diagnostic, printable
-from tritonir.transforms.base import Remark
+from tritonir.transforms.framework.base import Remark
 
 FORMAT_VERSION = 1
 

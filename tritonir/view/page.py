@@ -15,8 +15,8 @@ from html import escape
 from importlib.resources import files
 from math import prod
 
-from tritonir.analysis.bank_conflicts import BufferAccess
-from tritonir.analysis.buffers import shared_buffers
+from tritonir.analysis.performance.bank_conflicts import BufferAccess
+from tritonir.analysis.performance.buffers import shared_buffers
 from tritonir.ir import Operation, Value
 from tritonir.layouts import LayoutError, LinearLayout, SharedAccess, gf2
 from tritonir.layouts.linear import format_shape

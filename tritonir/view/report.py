@@ -10,9 +10,9 @@ from math import prod
 from typing import Any
 
 from tritonir import syntax
-from tritonir.analysis.bank_conflicts import BufferAccess, shared_accesses
-from tritonir.analysis.coalescing import GlobalAccess, global_accesses
-from tritonir.analysis.conversions import LayoutConversion, layout_conversions
+from tritonir.analysis.performance.bank_conflicts import BufferAccess, shared_accesses
+from tritonir.analysis.performance.coalescing import GlobalAccess, global_accesses
+from tritonir.analysis.performance.conversions import LayoutConversion, layout_conversions
 from tritonir.diagnostics import TritonIRError
 from tritonir.ir import Attribute, DialectAttr, MemDescType, Module, Operation, Type, bit_width
 from tritonir.layouts import LayoutError, SharedAccess, layout_of
@@ -20,8 +20,8 @@ from tritonir.layouts.linear import Shape
 from tritonir.layouts.registry import laid_out_shape, moved_bits
 from tritonir.syntax.text.source import FileSource
 from tritonir.targets import Target, target_of
-from tritonir.transforms.base import Remark
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.base import Remark
+from tritonir.transforms.framework.manager import run_passes
 from tritonir.view.python_sources import PythonSources
 from tritonir.view.subject import Subject
 

@@ -6,8 +6,8 @@ import inspect
 import numpy as np
 
 from tritonir.emulator import load_kernel
-from tritonir.interpreter.allocation import Buffer
-from tritonir.interpreter.memory import Memory
+from tritonir.launches.allocation import Buffer
+from tritonir.launches.memory import Memory
 
 TO_DEVICE, TO_HOST, WITHIN_DEVICE = 1, 2, 3
 

@@ -13,7 +13,7 @@ from tritonir.emulator.isa.atomics import Atomic
 from tritonir.emulator.isa.operands import U32
 from tritonir.emulator.spaces import Space
 from tritonir.emulator.waves import Lanes, Waves, both
-from tritonir.interpreter.dtypes import Array
+from tritonir.launches.dtypes import Array
 
 
 class Width(NamedTuple):

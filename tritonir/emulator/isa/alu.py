@@ -27,7 +27,7 @@ from tritonir.emulator.isa.operands import (
 )
 from tritonir.emulator.isa.rules import Rule, Step, add_rule
 from tritonir.emulator.waves import Lanes, Waves
-from tritonir.interpreter.dtypes import Array, DType
+from tritonir.launches.dtypes import Array, DType
 
 Function = Callable[..., Any]
 

@@ -13,7 +13,7 @@ from tritonir.emulator.isa import floats
 from tritonir.emulator.isa.alu import Function
 from tritonir.emulator.isa.operands import F16, TYPES, U32
 from tritonir.emulator.spaces import Space
-from tritonir.interpreter.dtypes import Array, DType
+from tritonir.launches.dtypes import Array, DType
 
 
 class Atomic(NamedTuple):

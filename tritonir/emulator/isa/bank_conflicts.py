@@ -8,7 +8,7 @@ import numpy as np
 
 from tritonir.emulator.assembly import ARCHITECTURE
 from tritonir.emulator.waves import WAVE_SIZE, Waves
-from tritonir.interpreter.dtypes import Array
+from tritonir.launches.dtypes import Array
 from tritonir.layouts.banks import WORD_BYTES, bank_rule, lane_groups
 from tritonir.targets import parse_target
 

@@ -20,7 +20,7 @@ from tritonir.emulator.isa.operands import (
 )
 from tritonir.emulator.isa.rules import Step, rule
 from tritonir.emulator.waves import LANE, WAVE_SIZE, Lanes, Waves, both
-from tritonir.interpreter.dtypes import Array, DType
+from tritonir.launches.dtypes import Array, DType
 
 _NO_LANE = -1
 _LANE = LANE.astype(np.intp)

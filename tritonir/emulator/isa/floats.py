@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from tritonir.emulator.isa.operands import F16, F32, F64, U64
-from tritonir.interpreter.dtypes import Array, DType, unsigned_dtype
+from tritonir.launches.dtypes import Array, DType, unsigned_dtype
 
 # Fields of MODE. Each pair of denormal bits allows denormal inputs, then denormal outputs.
 DENORMALS_32, DENORMALS_16_64, FP16_OVERFLOW = 4, 6, 23

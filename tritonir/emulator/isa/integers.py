@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Array, unsigned_dtype
+from tritonir.launches.dtypes import Array, unsigned_dtype
 
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
 _ONES_IN_BYTE = _BITS_OF_BYTE.sum(axis=1, dtype=np.int32)

@@ -13,7 +13,7 @@ from tritonir.emulator.isa.bank_conflicts import extra_cycles
 from tritonir.emulator.isa.operands import U32, vector_rows
 from tritonir.emulator.isa.rules import Rule, Step, add_rule
 from tritonir.emulator.waves import Waves
-from tritonir.interpreter.dtypes import Array
+from tritonir.launches.dtypes import Array
 
 _DWORDS = {f"b{32 * count}": Width(4 * count) for count in (1, 2, 3, 4)}
 _READS = {

@@ -32,7 +32,7 @@ from tritonir.emulator.isa.operands import (
 from tritonir.emulator.isa.rules import Rule, Step, add_rule
 from tritonir.emulator.isa.vector_convert import FLOAT8
 from tritonir.emulator.waves import LANE, WAVE_SIZE, Waves
-from tritonir.interpreter.dtypes import Array, DType
+from tritonir.launches.dtypes import Array, DType
 
 _INPUTS: dict[str, DType] = {
     "f64": F64,

@@ -9,7 +9,7 @@ import numpy as np
 from tritonir.emulator.fault import Fault
 from tritonir.emulator.instruction import Operand, Register
 from tritonir.emulator.waves import WAVE_SIZE, Lanes, Waves, pack_lanes, unpack_lanes
-from tritonir.interpreter.dtypes import Array, DType, unsigned_dtype
+from tritonir.launches.dtypes import Array, DType, unsigned_dtype
 
 Reader = Callable[[Waves], Array]
 Writer = Callable[[Waves, Array, Lanes], None]

@@ -27,7 +27,7 @@ from tritonir.emulator.isa.operands import (
 from tritonir.emulator.isa.rules import Rule, Step, add_rule, rule
 from tritonir.emulator.isa.subdword import HALVES, field_reader, field_writer
 from tritonir.emulator.waves import Waves
-from tritonir.interpreter.dtypes import Array, DType
+from tritonir.launches.dtypes import Array, DType
 
 
 def _half_reader(operand: Operand, dtype: DType, half: int, negate: int = 0) -> Reader:

@@ -10,7 +10,7 @@ import numpy as np
 from tritonir.emulator.isa import integers
 from tritonir.emulator.isa.alu import Function, alu
 from tritonir.emulator.isa.operands import TYPES
-from tritonir.interpreter.dtypes import Array
+from tritonir.launches.dtypes import Array
 
 _LOGIC: dict[str, Function] = {
     "and": operator.and_,

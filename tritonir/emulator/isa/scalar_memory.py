@@ -13,7 +13,7 @@ from tritonir.emulator.isa.operands import TYPES, U32, register_of, scalar_reade
 from tritonir.emulator.isa.rules import Rule, Step, add_rule
 from tritonir.emulator.spaces import UNSET, GlobalSpace
 from tritonir.emulator.waves import WAVE_SIZE, Waves
-from tritonir.interpreter.dtypes import Array
+from tritonir.launches.dtypes import Array
 
 
 def _load_widened(space: GlobalSpace, addresses: Array, size: int) -> Array:

@@ -21,7 +21,7 @@ from tritonir.emulator.isa.operands import (
     writer,
 )
 from tritonir.emulator.waves import Lanes, Waves
-from tritonir.interpreter.dtypes import Array, DType
+from tritonir.launches.dtypes import Array, DType
 
 
 class Field(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from tritonir.emulator.isa import floats
 from tritonir.emulator.isa.alu import Function, alu
-from tritonir.interpreter.dtypes import Array
+from tritonir.launches.dtypes import Array
 
 _ORDERED: dict[str, Function] = {
     "f": lambda a, b: np.zeros((1, 1), np.bool_),

@@ -11,7 +11,7 @@ from tritonir.emulator.isa import floats
 from tritonir.emulator.isa.alu import alu
 from tritonir.emulator.isa.operands import F16, F32, F64, TYPES, U16, U32, join_dwords, join_halves
 from tritonir.emulator.isa.subdword import BYTES, HALVES
-from tritonir.interpreter.dtypes import Array, DType
+from tritonir.launches.dtypes import Array, DType
 
 FLOAT8: dict[str, DType] = {
     "fp8": np.dtype(ml_dtypes.float8_e4m3fnuz),

@@ -16,7 +16,7 @@ from tritonir.emulator.isa import floats
 from tritonir.emulator.isa.alu import Function, alu, swapped
 from tritonir.emulator.isa.floats import exponent_field, fma, maximum, minimum
 from tritonir.emulator.isa.operands import F32, F64
-from tritonir.interpreter.dtypes import Array, DType
+from tritonir.launches.dtypes import Array, DType
 
 # By how many binades a division's operands are scaled, and the gap in exponents that forces it.
 _DIVISION_SCALE: dict[DType, tuple[int, int]] = {F32: (64, 96), F64: (128, 768)}

@@ -13,7 +13,7 @@ from tritonir.emulator.isa.integers import multiply_add, shift_left, shift_right
 from tritonir.emulator.isa.operands import U32, U64, join_dwords
 from tritonir.emulator.isa.subdword import BYTES, Field
 from tritonir.emulator.waves import LANE
-from tritonir.interpreter.dtypes import Array
+from tritonir.launches.dtypes import Array
 
 _LANES_BELOW = (np.uint64(1) << LANE.astype(U64)) - np.uint64(1)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from tritonir.interpreter.choices import Freedom
-from tritonir.interpreter.dtypes import Array, Data, bits_of, dtype_of, in_full
+from tritonir.launches.dtypes import Array, Data, bits_of, dtype_of, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import Compute, Unsupported, by_name, meaning
 from tritonir.interpreter.ops.blocks import load_through_block, store_through_block

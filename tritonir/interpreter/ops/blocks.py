@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Array, Data, in_full
+from tritonir.launches.dtypes import Array, Data, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import Compute, Unsupported, meaning
 from tritonir.interpreter.ops.lanes import ATOMICS, Lanes

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import (
+from tritonir.launches.dtypes import (
     Array,
     Data,
     dtype_of,

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Data, dtype_of, in_full
+from tritonir.launches.dtypes import Data, dtype_of, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import Compute, Step, Unsupported, control, meaning
 from tritonir.interpreter.ops.integers import integer_bits, reader

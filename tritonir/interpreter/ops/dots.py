@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from tritonir.dialects.amdg import has_transposed_scales
-from tritonir.interpreter.dtypes import DTYPES, Array, Data, DType, dtype_of, in_full, is_float
+from tritonir.launches.dtypes import DTYPES, Array, Data, DType, dtype_of, in_full, is_float
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import Compute, Unsupported, by_name, meaning
 from tritonir.interpreter.ops.casts import unpack_fp4

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import (
+from tritonir.launches.dtypes import (
     Array,
     Data,
     DType,

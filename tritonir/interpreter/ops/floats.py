@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Data, bits_of, dtype_of, is_float
+from tritonir.launches.dtypes import Data, bits_of, dtype_of, is_float
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import MEANINGS, Compute, Unsupported, always, meaning
 from tritonir.interpreter.ops.integers import (

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Data, bits_of, dtype_of, unsigned_dtype
+from tritonir.launches.dtypes import Data, bits_of, dtype_of, unsigned_dtype
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import MEANINGS, Compute, always, meaning
 from tritonir.ir import Operation, Type, bit_width

@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from tritonir.interpreter.choices import Freedom
-from tritonir.interpreter.dtypes import Array, Data, bits_of, dtype_of, in_full
+from tritonir.launches.dtypes import Array, Data, bits_of, dtype_of, in_full
 from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.memory import OutOfBounds
+from tritonir.launches.memory import OutOfBounds
 from tritonir.ir import Operation, Type
 
 ATOMICS: dict[str, Callable[[Array, Array], Array]] = {

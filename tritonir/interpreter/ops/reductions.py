@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Array, Data, dtype_of, in_full
+from tritonir.launches.dtypes import Array, Data, dtype_of, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import Compute, Unsupported, meaning
 from tritonir.ir import Operation

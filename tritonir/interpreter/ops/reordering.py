@@ -11,7 +11,7 @@ from math import prod
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Array, Data, in_full
+from tritonir.launches.dtypes import Array, Data, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import Compute, meaning
 from tritonir.ir import Operation, Type

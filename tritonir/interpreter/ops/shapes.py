@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Data, dtype_of, in_full
+from tritonir.launches.dtypes import Data, dtype_of, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import MEANINGS, Compute, always, meaning
 from tritonir.ir import Operation

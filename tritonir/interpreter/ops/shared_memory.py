@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Array, Data, dtype_of, in_full
+from tritonir.launches.dtypes import Array, Data, dtype_of, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import (
     MEANINGS,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tritonir.interpreter.dtypes import Array, Data, in_full
+from tritonir.launches.dtypes import Array, Data, in_full
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.meanings import MEANINGS, Compute, Unsupported, always, by_name, meaning
 from tritonir.interpreter.ops.blocks import Window, reduction_of

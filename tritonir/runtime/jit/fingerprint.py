@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from tritonir.runtime.installed import own_identity
-from tritonir.transforms.base import Pass
+from tritonir.transforms.framework.base import Pass
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range)
 # Not behaviour, or not the same from one process to the next.

@@ -11,7 +11,7 @@ from typing import Any
 
 from triton.compiler import CompiledKernel
 
-from tritonir.analysis.conditions import Condition
+from tritonir.launches.conditions import Condition
 from tritonir.runtime.jit.report import METADATA_KEY, KernelReport
 
 Launcher = Callable[..., Any]

@@ -11,8 +11,8 @@ from tritonir.runtime.installed import require_triton
 from tritonir.runtime.jit.pipeline import Pipeline
 from tritonir.runtime.jit.report import KernelReport, reports
 from tritonir.runtime.jit.selection import in_use
-from tritonir.transforms.base import Pass, Remark
-from tritonir.transforms.manager import pass_instances
+from tritonir.transforms.framework.base import Pass, Remark
+from tritonir.transforms.framework.manager import pass_instances
 
 _launch_hooks, _inductor_hooks = contextlib.ExitStack(), contextlib.ExitStack()
 _switching = threading.RLock()

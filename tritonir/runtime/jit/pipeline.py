@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from tritonir.runtime.jit.fingerprint import fingerprint
-from tritonir.transforms.base import Pass
+from tritonir.transforms.framework.base import Pass
 
 
 @dataclass(frozen=True, eq=False)

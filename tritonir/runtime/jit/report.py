@@ -10,7 +10,7 @@ from typing import Any
 
 from tritonir.diagnostics import Diagnostic
 from tritonir.ir import SourcePosition
-from tritonir.transforms.base import Remark
+from tritonir.transforms.framework.base import Remark
 from tritonir.transforms.remarks import as_diagnostic
 
 METADATA_KEY = "tritonir"

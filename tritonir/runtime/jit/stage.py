@@ -11,7 +11,7 @@ from triton import knobs
 from triton.runtime.cache import get_cache_manager
 
 from tritonir import syntax
-from tritonir.analysis.conditions import launch_condition
+from tritonir.launches.conditions import launch_condition
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime.amd_stages import Stage, finish_ttgir, plain_ttgir_stage
 from tritonir.runtime.bindings import new_context, parse_module
@@ -19,9 +19,9 @@ from tritonir.runtime.installed import installed_triton
 from tritonir.runtime.jit.guard import check_source
 from tritonir.runtime.jit.pipeline import Pipeline
 from tritonir.runtime.jit.report import METADATA_KEY
-from tritonir.transforms.base import PassContext
-from tritonir.transforms.buffer_ops import has_rules_for
-from tritonir.transforms.manager import run_passes
+from tritonir.transforms.framework.base import PassContext
+from tritonir.transforms.addressing.buffer_ops import has_rules_for
+from tritonir.transforms.framework.manager import run_passes
 
 # Triton may compile in several threads, which a user's pass should not have to expect.
 _one_at_a_time = threading.RLock()

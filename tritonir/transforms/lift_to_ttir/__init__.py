@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from tritonir import dialects
 from tritonir.ir import MemDescType, Module, Operation
 from tritonir.targets import target_of
-from tritonir.transforms.base import Pass, PassContext
-from tritonir.transforms.cse import CSE
-from tritonir.transforms.dce import DCE
+from tritonir.transforms.framework.base import Pass, PassContext
+from tritonir.transforms.cleanup.cse import CSE
+from tritonir.transforms.cleanup.dce import DCE
 from tritonir.transforms.lift_to_ttir.element_order import fix_element_order
 from tritonir.transforms.lift_to_ttir.epilogue import absorb_epilogue
 from tritonir.transforms.lift_to_ttir.foreign_code import check_is_elementwise
@@ -24,7 +24,7 @@ from tritonir.transforms.lift_to_ttir.slices import lift_slices
 from tritonir.transforms.lift_to_ttir.values import cannot_lift, defined_values
 from tritonir.transforms.lift_to_ttir.views import erase_waits, simplify_accesses
 from tritonir.transforms.lift_to_ttir.warp_groups import lift_warp_group_dots
-from tritonir.transforms.lower_buffer_ops import LowerBufferOps
+from tritonir.transforms.addressing.lower_buffer_ops import LowerBufferOps
 
 __all__ = ["LiftToTTIR"]
 

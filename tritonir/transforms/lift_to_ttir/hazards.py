@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tritonir import dialects
-from tritonir.analysis.origins import PointerOrigins
+from tritonir.analysis.flow.origins import PointerOrigins
 from tritonir.ir import Function, Operation
 
 BARRIERS = ("gpu.barrier", "ttg.barrier", "ttg.local_barrier")

@@ -12,7 +12,7 @@ from tritonir.dialects.table import VERSIONS, version_text
 from tritonir.ir import Attribute, Module, Operation, UnitAttr, Version, i1
 from tritonir.rewrite.substitute import substitute_in
 from tritonir.syntax.text.source import FileSource
-from tritonir.transforms.base import Pass, PassContext, Remark
+from tritonir.transforms.framework.base import Pass, PassContext, Remark
 from tritonir.transforms.migrate.buffers import migrate_buffer_accesses
 from tritonir.transforms.migrate.mfma import choose_depths
 from tritonir.transforms.migrate.ops import migrate_ops

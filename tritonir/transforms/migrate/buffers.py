@@ -5,7 +5,7 @@ from __future__ import annotations
 from tritonir.ir import Operation, StringAttr
 from tritonir.rewrite import Builder, replace
 from tritonir.targets import target_of
-from tritonir.transforms.buffer_ops import fidelity
+from tritonir.transforms.addressing.buffer_ops import fidelity
 from tritonir.transforms.migrate.step import Step, rule
 
 
@@ -13,7 +13,7 @@ def migrate_buffer_accesses(step: Step) -> None:
     """Whatever the source is: a file's spellings seldom tell 3.6 from 3.8."""
     plain = [*_copies_with_other(step), *_uncached_accesses(step), *_shared_results(step)]
     if plain:
-        from tritonir.transforms.lower_buffer_ops import lower_buffer_ops
+        from tritonir.transforms.addressing.lower_buffer_ops import lower_buffer_ops
 
         lower_buffer_ops(step.module, plain)
 

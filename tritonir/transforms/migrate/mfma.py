@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tritonir.analysis.matrix_instructions import mfma_depth
+from tritonir.analysis.performance.matrix_instructions import mfma_depth
 from tritonir.ir import DialectAttr, Operation, TensorType, Value
 from tritonir.rewrite import Builder
 from tritonir.transforms.migrate.step import Step

@@ -6,7 +6,7 @@ from tritonir.diagnostics import TritonIRError
 from tritonir.ir import Module, bit_width
 from tritonir.rewrite import Builder, replace
 from tritonir.targets import Target, parse_target, target_of
-from tritonir.transforms.base import PassContext
+from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.lift_to_ttir import LiftToTTIR
 from tritonir.transforms.retarget import dots
 from tritonir.transforms.retarget.float8 import emulate_conversions

@@ -1,0 +1,1 @@
+"""Tensors of pointers, taken apart into a scalar and an offset for each lane."""

@@ -1,0 +1,1 @@
+"""Bounds in terms of a launch's arguments and grid."""

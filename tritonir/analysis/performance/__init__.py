@@ -1,0 +1,1 @@
+"""What the code will cost: access widths, bank conflicts, conversions and shared memory."""

@@ -1,0 +1,1 @@
+"""Launches, their memory, and conditions on them: what passes, checks and devices share."""

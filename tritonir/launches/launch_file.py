@@ -1,0 +1,230 @@
+"""Reads launch files: JSON with a grid and one entry for each argument."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from collections.abc import Mapping
+from difflib import get_close_matches
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tritonir.diagnostics import Diagnostic, TritonIRError
+from tritonir.launches.allocation import Buffer
+from tritonir.launches.contents import random_pattern
+from tritonir.launches.dtypes import DTYPES, Array, DType, dtype_name, is_float
+from tritonir.launches.launch import Argument, Launch, Pointer, as_grid
+
+FORMAT_VERSION = 1
+_MOST_BYTES = 1 << 56
+_MOST_TARGETS = 1024
+_CONTENT_KEYS = ("fill", "values", "file", "range", "points_to")
+_DTYPE_SPELLINGS = {
+    **{dtype.name: dtype for dtype in DTYPES.values()},
+    **{name.lower(): dtype for name, dtype in DTYPES.items()},
+    **{f"fp{bits}": DTYPES[f"f{bits}"] for bits in (16, 32, 64)},
+    "fp8e4nv": DTYPES["f8E4M3FN"],
+    "fp8e4b8": DTYPES["f8E4M3FNUZ"],
+    "fp8e5": DTYPES["f8E5M2"],
+    "fp8e5b16": DTYPES["f8E5M2FNUZ"],
+}
+
+
+class _Invalid(Exception):
+    """A fault in one entry. The caller adds which."""
+
+
+def read_launch(path: str | os.PathLike[str]) -> Launch:
+    filename = os.fspath(path)
+    try:
+        data = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
+    except OSError as error:
+        raise TritonIRError(Diagnostic(f"cannot read it: {error.strerror}", filename)) from None
+    except json.JSONDecodeError as error:
+        line = error.doc.split("\n")[error.lineno - 1]
+        problem = Diagnostic(f"not JSON: {error.msg}", filename, error.lineno, error.colno, line)
+        raise TritonIRError(problem) from None
+    except (ValueError, RecursionError, _Invalid) as error:
+        raise TritonIRError(Diagnostic(f"not a launch file: {error}", filename)) from None
+    return launch_from_json(data, filename)
+
+
+def launch_from_json(data: Any, filename: str | None = None) -> Launch:
+    """From a launch file's decoded JSON. Paths in it start at that file's folder."""
+    folder, where = Path(filename or "").parent, ""
+    try:
+        if not isinstance(data, dict) or not isinstance(data.get("args"), list):
+            raise _Invalid('expected {"grid": [x, y, z], "args": [...]}')
+        if data.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise _Invalid(f"this tritonir reads launch files of version {FORMAT_VERSION} only")
+        sizes, seed = _required(data, "grid"), _whole(data.get("seed", 0), "seed")
+        grid = as_grid(_whole(size, "grid") for size in (sizes if type(sizes) is list else [sizes]))
+        arguments = []
+        for index, entry in enumerate(data["args"]):
+            where = f"args[{index}]: "
+            arguments.append(_argument(entry, f"arg{index}", 997 * seed + index, folder))
+    except _Invalid as error:
+        raise TritonIRError(Diagnostic(f"{where}{error}", filename)) from None
+    except TritonIRError as error:
+        raise TritonIRError(error.diagnostic._replace(file=filename)) from None
+    return Launch(grid, tuple(arguments), filename)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found and found[key] != value:
+            raise _Invalid(f"{_shown(key)} is given twice, with different values")
+        found[key] = value
+    return found
+
+
+def _argument(entry: Any, name: str, seed: int, folder: Path) -> Argument:
+    kinds = [key for key in ("int", "float", "buffer") if isinstance(entry, dict) and key in entry]
+    if len(kinds) != 1:
+        forms = '{"int": 3}, {"float": 0.5} or {"buffer": {...}}'
+        raise _Invalid(f"expected {forms}, found {_shown(entry)}")
+    if kinds == ["int"]:
+        return _whole(entry["int"], "int")
+    if kinds == ["float"]:
+        return _real(entry["float"], "float")
+    buffer = _buffer(entry["buffer"], name, seed, folder)
+    start = _whole(entry["buffer"].get("start", 0), "start")
+    if not 0 <= start <= buffer.elements:
+        raise _Invalid(f'"start" is {start}, outside the {buffer.elements} elements')
+    return Pointer(buffer, start * buffer.dtype.itemsize, buffer.dtype)
+
+
+def _buffer(entry: Any, name: str, seed: int, folder: Path) -> Buffer:
+    if not isinstance(entry, dict):
+        raise _Invalid(f'expected a buffer\'s "dtype" and "elements", found {_shown(entry)}')
+    sources = [key for key in _CONTENT_KEYS if key in entry]
+    if len(sources) > 1:
+        raise _Invalid(f'"{sources[0]}" and "{sources[1]}" both give the contents: keep one')
+    if "file" in entry:
+        data = _file_contents(entry, folder)
+        if _whole(entry.get("elements", len(data)), "elements") != len(data):
+            raise _Invalid(f'"elements" is {entry["elements"]}, but the file holds {len(data)}')
+        return Buffer(name, len(data), data)
+    dtype = _dtype(_required(entry, "dtype"))
+    if "values" in entry:
+        return _listed(entry, name, dtype)
+    elements = _element_count(entry, dtype)
+    if "points_to" in entry:
+        if dtype.kind not in "iu" or dtype.itemsize != 8 or elements > _MOST_TARGETS:
+            raise _Invalid(f'"points_to" needs "dtype": "i64" and at most {_MOST_TARGETS} elements')
+        if isinstance(entry["points_to"], dict) and "points_to" in entry["points_to"]:
+            raise _Invalid('"points_to" cannot be nested')
+        targets = (
+            _buffer(entry["points_to"], f"*{name}[{index}]", seed + 31 * (index + 1), folder)
+            for index in range(elements)
+        )
+        return Buffer(name, elements, np.zeros(1, dtype), tuple(targets))
+    if "fill" in entry:
+        return Buffer(name, elements, _numbers([entry["fill"]], dtype, "fill"))
+    bounds = _bounds(entry["range"], dtype) if "range" in entry else None
+    return Buffer(name, elements, random_pattern(dtype, seed, bounds)[:elements])
+
+
+def _element_count(entry: Mapping[str, Any], dtype: DType) -> int:
+    elements = _whole(_required(entry, "elements"), "elements")
+    if not 0 <= elements * dtype.itemsize <= _MOST_BYTES:
+        raise _Invalid(f'"elements" must be at least 0 and fit in 2^56 bytes, not {elements}')
+    return elements
+
+
+def _listed(entry: Mapping[str, Any], name: str, dtype: DType) -> Buffer:
+    values = entry["values"]
+    if not isinstance(values, list) or not values:
+        raise _Invalid(f'"values" must be a list of numbers, not {_shown(values)}')
+    elements = _element_count({"elements": len(values), **entry}, dtype)
+    if len(values) > elements:
+        raise _Invalid(f'there are {len(values)} "values" for {elements} elements')
+    return Buffer(name, elements, _numbers(values, dtype, "values"))
+
+
+def _bounds(given: Any, dtype: DType) -> tuple[float, float]:
+    if isinstance(given, list) and len(given) == 2:
+        low, high = _numbers(given, dtype, "range").tolist()
+        if isfinite(high - low) and low <= high:
+            return low, high
+    raise _Invalid(f'"range" must be [lowest, highest], not {_shown(given)}')
+
+
+def _file_contents(entry: Mapping[str, Any], folder: Path) -> Array:
+    name = entry["file"]
+    try:
+        if not stat.S_ISREG((folder / name).stat().st_mode):  # Opening a pipe would wait for ever.
+            raise _Invalid(f"{_shown(name)} is not an ordinary file")
+        data = np.load(folder / name, mmap_mode="r", allow_pickle=False)
+    except OSError as error:
+        raise _Invalid(f"cannot read {_shown(name)}: {error.strerror}") from None
+    except (ValueError, EOFError, TypeError):
+        data = None
+    if not isinstance(data, np.ndarray):
+        raise _Invalid(f"{_shown(name)} is not an .npy file of numbers")
+    # The kernel's strides describe the array as it lay in memory when it was saved.
+    flat = np.asarray(data).ravel(order="K")
+    if flat.dtype.kind == "V" and "dtype" not in entry:
+        raise _Invalid(f'{_shown(name)} does not record its element type: add "dtype"')
+    dtype = _dtype(entry.get("dtype", flat.dtype.name))
+    if flat.dtype == dtype or (flat.dtype.kind == "V" and flat.itemsize == dtype.itemsize):
+        return flat.view(dtype)
+    if flat.dtype.kind in "biuf":
+        with np.errstate(all="ignore"):
+            converted = flat.astype(dtype)
+        if (is_float(dtype) and flat.dtype.kind == "f") or np.array_equal(converted, flat):
+            return converted
+    raise _Invalid(f"{_shown(name)} holds {flat.dtype} values that {dtype_name(dtype)} cannot")
+
+
+def _dtype(name: Any) -> DType:
+    spelling = str(name).strip().lower().removeprefix("torch.")
+    if spelling not in _DTYPE_SPELLINGS:
+        raise _Invalid(f'unknown "dtype" {_shown(name)}; use one of {", ".join(DTYPES)}')
+    return _DTYPE_SPELLINGS[spelling]
+
+
+def _numbers(items: list[Any], dtype: DType, key: str) -> Array:
+    if is_float(dtype):
+        with np.errstate(all="ignore"):
+            return np.array([_real(item, key) for item in items]).astype(dtype)
+    numbers = [_whole(item, key) for item in items]
+    bits = 1 if dtype.kind == "b" else 8 * dtype.itemsize
+    for number in numbers:
+        if not -(2 ** (bits - 1)) <= number < 2**bits:
+            raise _Invalid(f'"{key}" has {number}, which does not fit {dtype_name(dtype)}')
+    return np.array([number % 2**64 for number in numbers], np.uint64).astype(dtype)
+
+
+def _required(entry: Mapping[str, Any], key: str) -> Any:
+    if key not in entry:
+        near = get_close_matches(key, list(entry), 1)
+        raise _Invalid(f'"{key}" is missing' + (f"; there is {_shown(near[0])}" if near else ""))
+    return entry[key]
+
+
+def _whole(value: Any, key: str) -> int:
+    if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
+        return int(value)
+    raise _Invalid(f'"{key}" must be a whole number, not {_shown(value)}')
+
+
+def _real(value: Any, key: str) -> float:
+    """JSON has no infinity, so "inf", "-inf" and "nan" are read from strings."""
+    is_special = isinstance(value, str) and value.lower().lstrip("+-") in ("inf", "infinity", "nan")
+    try:
+        if is_special or isinstance(value, int | float):
+            return float(value)
+    except (ValueError, OverflowError):
+        pass
+    raise _Invalid(f'"{key}" must be a number, not {_shown(value)}')
+
+
+def _shown(value: Any) -> str:
+    text = json.dumps(value)
+    return text if len(text) <= 60 else text[:57] + "..."

@@ -1,0 +1,1 @@
+"""Passes that change how an access names its addresses."""

@@ -1,0 +1,151 @@
+"""`--buffer-ops`: pointer loads, stores and atomics become AMD buffer ops, where that is exact."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tritonir.analysis.addresses.accesses import Access, accesses_of
+from tritonir.launches.conditions import Condition
+from tritonir.analysis.flow.loops import kernel_test
+from tritonir.ir import Function, Module
+from tritonir.targets import target_of
+from tritonir.transforms.framework.base import Pass, PassContext, Remark
+from tritonir.transforms.addressing.buffer_ops.conversion import Conversion, Settings
+from tritonir.transforms.addressing.buffer_ops.rewrite import drops_eviction
+from tritonir.transforms.addressing.buffer_ops.support import FAMILIES
+from tritonir.transforms.addressing.buffer_ops.verdicts import Convert, Leave
+
+__all__ = ["BufferOps"]
+
+_ERASED_ASSUMES = (
+    "all that is left of this kernel's tl.assume lines is `llvm.intr.assume %true`:"
+    " Triton folds them away before the final TTGIR"
+)
+
+
+@dataclass(frozen=True)
+class BufferOps(Pass):
+    """Turn accesses through tensors of pointers into AMD buffer ops, where that is exact."""
+
+    name = "buffer-ops"
+
+    guard: Literal["none", "launch", "kernel"] = field(
+        default="none",
+        metadata={
+            "help": "an access that is safe only for some launches is left (none), or converted"
+            " under a condition that the launcher (launch) or the kernel (kernel) checks"
+        },
+    )
+    trust: Literal["none", "range", "all"] = field(
+        default="range",
+        metadata={
+            "help": "from a pointer marked tt.pointer_range, believe only what is proved (none),"
+            " that offsets do not overflow (range), or that any offset fits (all)"
+        },
+    )
+    atomics: bool = field(default=False, metadata={"help": "convert atomics too"})
+
+    def __post_init__(self) -> None:
+        if self.guard not in ("none", "launch", "kernel"):
+            raise ValueError(f"guard is none, launch or kernel, not {self.guard!r}")
+        if self.trust not in ("none", "range", "all"):
+            raise ValueError(f"trust is none, range or all, not {self.trust!r}")
+
+    def run(self, module: Module, context: PassContext) -> None:
+        given = {}
+        if context.assumptions:
+            from tritonir.transforms.guards.assume import assumed_clauses
+
+            given = assumed_clauses(module, context.assumptions)
+        is_kernel = kernel_test(module)
+        verdicts: list[Convert | Leave] = []
+        for function in module.functions:
+            family = _family_of(function)
+            if isinstance(family, Leave):
+                decided = dict.fromkeys(accesses_of(function), family)
+                context.remarks += [
+                    self._remark_on(access, family, function, module) for access in decided
+                ]
+                verdicts += decided.values()
+                continue
+            settings = Settings(self.guard, self.trust, self.atomics, family)
+            # A guard is about the launch, whose arguments a callee does not see.
+            conversion = Conversion(
+                module, function, settings, given.get(function.op, ()), is_kernel(function)
+            )
+            conversion.build()
+            for access, verdict in conversion.verdicts.items():
+                context.remarks.append(self._remark_on(access, verdict, function, module))
+            verdicts += conversion.verdicts.values()
+            context.remarks += [
+                self.remark(op, "note", it.why, reason=it.reason, blame=it.blame, fix=it.fix)
+                for op, it in conversion.notes
+            ]
+            self._note_erased_assumes(function, list(conversion.verdicts.values()), context)
+            conversion.commit()
+        if summary := _summary(verdicts):
+            context.summaries.append(summary)
+
+    def _remark_on(
+        self, access: Access, verdict: Convert | Leave, function: Function, module: Module
+    ) -> Remark:
+        op = access.op
+        if isinstance(verdict, Leave):
+            return self.remark(
+                op, "left", verdict.why, reason=verdict.reason, blame=verdict.blame, fix=verdict.fix
+            )
+        grounds, reason = verdict.grounds, verdict.reason
+        if verdict.clauses:
+            grounds, reason = (
+                f"{grounds}, under the guard {Condition(verdict.clauses, function)}",
+                "guarded",
+            )
+        if drops_eviction(op, module.version):
+            grounds += f" (the hint {op.attr('evict')}, which AMD ignores, is dropped)"
+        return self.remark(op, "converted", grounds, reason=reason)
+
+    def _note_erased_assumes(
+        self, function: Function, verdicts: list[Convert | Leave], context: PassContext
+    ) -> None:
+        if not any(verdict.reason in ("needs-guard", "offset-range") for verdict in verdicts):
+            return
+        assumes = function.walk("llvm.intr.assume")
+        tests = [assume.operands[0].op for assume in assumes]
+        if assumes and all(test and test.name == "arith.constant" for test in tests):
+            fix = "give the facts again with --assume, or take the IR from tritonir.to_ttgir"
+            context.remarks.append(
+                self.remark(assumes[0], "note", _ERASED_ASSUMES, reason="erased-assumes", fix=fix)
+            )
+
+
+def has_rules_for(module: Module) -> bool:
+    """Whether the pass can convert anything on this module's chip."""
+    return not isinstance(_family_of(module.kernel), Leave)
+
+
+def _family_of(function: Function) -> str | Leave:
+    owner = next((op for op in function.op.ancestors() if "ttg.target" in op.attributes), None)
+    target = target_of(owner) if owner else None
+    if target is None:
+        fix = 'give it TTGIR for an AMD GPU, with ttg.target = "hip:gfx942" or the like'
+        return Leave("target", "the module names no known target", fix)
+    if target.backend != "hip":
+        return Leave("target", f"the module is for {target}, and buffer ops are AMD's")
+    if target.family not in FAMILIES:
+        return Leave("target", f"the rules for buffer ops on {target} are not known here")
+    return target.family
+
+
+def _summary(verdicts: list[Convert | Leave]) -> str | None:
+    left = [v for v in verdicts if isinstance(v, Leave) and v.reason != "fallback"]
+    if not left:
+        return None
+    options = Counter(verdict.option for verdict in left if verdict.option)
+    hints = [f"{option} would convert {count} more" for option, count in options.most_common()]
+    if all(verdict.reason == "target" for verdict in left):
+        hints = [left[0].why]
+    return "; ".join(
+        [f"buffer-ops: left {len(left)} of {len(verdicts)} accesses", *hints, "--remarks says why"]
+    )

@@ -1,0 +1,147 @@
+"""Takes one function through the three steps: decide, rewrite, guard."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from tritonir.analysis.addresses.accesses import Access, accesses_of
+from tritonir.launches.polynomials import Polynomial
+from tritonir.ir import Function, Module, Operation, bit_width
+from tritonir.rewrite import replace
+from tritonir.transforms.buffer_ops import explain
+from tritonir.transforms.guards import binding as guards
+from tritonir.transforms.buffer_ops import scheduling
+from tritonir.transforms.buffer_ops import support
+from tritonir.transforms.addressing.buffer_ops.decide import Decider
+from tritonir.transforms.addressing.buffer_ops.rewrite import build_buffer_op, takes_contiguity
+from tritonir.transforms.addressing.buffer_ops.verdicts import Convert, Leave
+from tritonir.transforms.cleanup.dce import erase_unneeded
+from tritonir.transforms.addressing.materialize import Materializer
+
+if TYPE_CHECKING:
+    from tritonir.analysis.integers.axis_info import AxisAnalysis
+
+
+class Settings(NamedTuple):
+    guard: str
+    trust: str
+    atomics: bool
+    family: str
+
+
+class Conversion:
+    """`build` leaves both the accesses and their buffer ops in place, and `commit` tidies up."""
+
+    def __init__(
+        self,
+        module: Module,
+        function: Function,
+        settings: Settings,
+        given: Sequence[Polynomial],
+        is_kernel: bool,
+    ) -> None:
+        self._module = module
+        self._function = function
+        self._settings = settings
+        self._given = given
+        self._is_kernel = is_kernel
+        self._built = Materializer()
+        self._buffer_ops: dict[Access, Operation] = {}
+        self.verdicts = {access: self._decide(access) for access in accesses_of(function)}
+        self.notes = (
+            list(explain.overflow_notes(self.verdicts, self._decider)) if self.verdicts else []
+        )
+        needs_fallback = settings.guard == "kernel" and self._clauses()
+        self._fallback = guards.copy_body(function) if needs_fallback else None
+
+    @cached_property
+    def _decider(self) -> Decider:
+        return Decider(self._function, self._settings.trust, self._given, self._is_kernel)
+
+    @cached_property
+    def _axes(self) -> AxisAnalysis:
+        from tritonir.analysis.integers.axis_info import AxisAnalysis
+
+        # Triton goes by what a callee is passed, whatever its marks say.
+        return AxisAnalysis(self._function if self._is_kernel else self._module)
+
+    def _vector_elements(self, op: Operation) -> int:
+        from tritonir.analysis.performance.coalescing import global_access
+
+        found = global_access(op, self._axes)
+        return found.vector_elements if found else 1
+
+    def _vector_bits(self, op: Operation) -> int:
+        pointee = getattr(op.operands[0].type.scalar, "pointee", None)
+        return self._vector_elements(op) * ((pointee and bit_width(pointee)) or 0)
+
+    def _decide(self, access: Access) -> Convert | Leave:
+        settings, decider = self._settings, self._decider
+        if found := support.obstacle(
+            access, settings.family, self._module.version, self._vector_bits
+        ):
+            return found
+        if not decider.ranges.is_reachable(access.op):
+            return Leave("unreachable", "it never runs")
+        is_guarded = settings.guard != "none" and self._is_kernel
+        verdict = decider.unconditional(access) or decider.conditional(access, is_guarded)
+        if verdict is None:
+            return explain.out_of_reach(access, decider)
+        if "atomic" in access.op.name and not settings.atomics:
+            why = "atomics are left by default, since contended buffer atomics can be far slower"
+            return Leave("atomics-off", why, "use atomics=true", option="atomics=true")
+        if verdict.clauses and not is_guarded:
+            return explain.needs_guard(verdict.clauses, decider, self._is_kernel)
+        return verdict
+
+    def _clauses(self) -> list[Polynomial]:
+        every = [c for v in self.verdicts.values() if isinstance(v, Convert) for c in v.needs]
+        return self._decider.unproved(every) if every else []
+
+    def build(self) -> None:
+        for access, verdict in self.verdicts.items():
+            if isinstance(verdict, Convert):
+                base, offsets = self._built.address(verdict.split, access)
+                self._buffer_ops[access] = build_buffer_op(
+                    access, base, offsets, self._module.version
+                )
+        at_risk = [access for access in self._buffer_ops if self._may_lose_width(access)]
+        vars(self).pop("_axes", None)  # It has not seen the new ops.
+        for access in at_risk:
+            self._keep_width(access)
+
+    def _may_lose_width(self, access: Access) -> bool:
+        """Triton infers as much of the halves of an address as of the whole, but for hints."""
+        if support.needs_its_width(access.op):
+            return True
+        step, offsets = access.pointers.op, self._buffer_ops[access].operand("offsets")
+        is_as_written = step and step.operands[1:] == (offsets,) and not step.attributes
+        return not is_as_written and self._decider.has_hints
+
+    def _keep_width(self, access: Access) -> None:
+        buffer_op = self._buffer_ops[access]
+        before, after = self._vector_elements(access.op), self._vector_elements(buffer_op)
+        if after >= before:
+            return
+        if takes_contiguity(buffer_op, self._module.version):
+            buffer_op.set_attribute("contiguity", before)
+            return
+        self._buffer_ops.pop(access).erase()
+        why = f"as a buffer op it would move {after} elements at a time instead of {before}"
+        self.verdicts[access] = Leave("vector-width", why, "give tl.multiple_of to the scalar part")
+
+    def commit(self) -> None:
+        clauses = self._clauses()
+        unneeded = list(self._built.created)
+        for access, buffer_op in self._buffer_ops.items():
+            unneeded += filter(None, (access.pointers, access.op.operand("other")))
+            replace(access.op, buffer_op)
+        erase_unneeded(unneeded)
+        if self._settings.family.startswith("cdna") and self._settings.trust != "all":
+            scheduling.fence_wide_stores(self._module, self._function, self._buffer_ops.values())
+        if clauses and self._fallback:
+            guards.branch_on_entry(self._function, clauses, self._fallback)
+        elif clauses:
+            guards.record_for_launcher(self._module, self._function, clauses)

@@ -1,0 +1,156 @@
+"""Says why an access's addresses could not be shown to fit, and what would change that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from tritonir.analysis.addresses.accesses import Access
+from tritonir.launches.conditions import Condition
+from tritonir.launches.polynomials import Interval, Limits, Polynomial, Symbol
+from tritonir.analysis.integers.ranges import integer_bits
+from tritonir.ir import Operation, Value, i64
+from tritonir.transforms.addressing.buffer_ops.blame import culprit_of, is_loaded, overflowing_products
+from tritonir.transforms.addressing.buffer_ops.decide import Decider
+from tritonir.transforms.addressing.buffer_ops.verdicts import Convert, Leave
+
+_LARGEST_EXPONENT = 63
+_SMALLEST_USEFUL_EXPONENT = 8
+
+
+def source_name(value: Value) -> str:
+    return (value.loc and value.loc.name) or f"%{value.name or '?'}"
+
+
+def needs_guard(clauses: Sequence[Polynomial], decider: Decider, is_kernel: bool) -> Leave:
+    condition = Condition(clauses, decider.ranges.function)
+    fixes = (
+        [f"pass --assume '{condition}'", "use guard=launch or guard=kernel"] if is_kernel else []
+    )
+    if lines := _assume_lines(condition, decider.limits):
+        fixes.insert(0, f"if they are true, add `{'; '.join(lines)}` to the kernel")
+    arguments = [symbol for symbol in condition.inputs if symbol.kind == "argument"]
+    blame = (
+        condition.name_of(arguments[0])
+        if arguments
+        else f"program_id({condition.inputs[0].number})"
+    )
+    return Leave(
+        "needs-guard",
+        f"its offsets fit only if {condition}",
+        ", or ".join(fixes) or None,
+        blame,
+        "guard=launch or guard=kernel" if is_kernel else None,
+    )
+
+
+def _assume_lines(condition: Condition, limits: Limits) -> list[str]:
+    """Bounds on single values that imply the condition, since a product in a kernel could wrap."""
+    box = _box(condition, limits)
+    lines = []
+    for symbol, (low, high) in (box or {}).items():
+        name = (
+            condition.names.in_kernel(symbol.number)
+            if symbol.kind == "argument"
+            else f"tl.program_id({symbol.number})"
+        )
+        if name is None:
+            return []
+        lines += [f"tl.assume({name} >= {low})"] * (low > limits(symbol)[0])
+        lines += [f"tl.assume({name} <= {high})"] * (high < limits(symbol)[1])
+    return lines
+
+
+def _box(condition: Condition, limits: Limits) -> dict[Symbol, Interval] | None:
+    known = {symbol: limits(symbol) for symbol in condition.inputs}
+
+    def up_to(most: int, floor: int) -> dict[Symbol, Interval]:
+        lows = {
+            symbol: max(low, floor * (symbol.kind == "argument"))
+            for symbol, (low, _) in known.items()
+        }
+        return {s: (lows[s], max(lows[s], min(high, most))) for s, (_, high) in known.items()}
+
+    def implies_condition(box: dict[Symbol, Interval]) -> bool:
+        return all(clause.interval(box.__getitem__)[0] >= 0 for clause in condition.clauses)
+
+    floor = next((floor for floor in (0, 1) if implies_condition(up_to(floor, floor))), None)
+    if floor is None:
+        return None
+    # One value gets its exact limit; several share the room in powers of two.
+    is_single = len(known) == 1
+    good, bad = (
+        0,
+        max(high for _, high in known.values()) + 1 if is_single else _LARGEST_EXPONENT + 1,
+    )
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        if implies_condition(up_to(middle if is_single else (1 << middle) - 1, floor)):
+            good = middle
+        else:
+            bad = middle
+    if not is_single and good < _SMALLEST_USEFUL_EXPONENT:
+        return None
+    box = up_to(good if is_single else (1 << good) - 1, floor)
+    for symbol, (low, _) in box.items():
+        unlimited = {**box, symbol: (low, known[symbol][1])}
+        box = unlimited if implies_condition(unlimited) else box
+    return box
+
+
+def out_of_reach(access: Access, decider: Decider) -> Leave:
+    """For an access that no guard on the launch makes safe."""
+    split = decider.split_of(access)
+    if split.obstacle:
+        name = source_name(split.obstacle)
+        why = f"the lanes of `{name}` have no base in common that can be found"
+        return Leave(
+            "no-base", why, "write it as one scalar pointer plus a tensor of offsets", name
+        )
+    culprit = culprit_of(split.lanes, decider.ranges)
+    option = "trust=all" if decider.converts_on_faith(access) else None
+    last_resort = "; or, if nothing below the pointer is accessed, use trust=all" if option else ""
+    if culprit is None:
+        why = "its lanes may be 2 GiB or more apart"
+        return Leave("offset-range", why, f"use a smaller block{last_resort}", None, option)
+    value = culprit.value
+    name = source_name(value)
+    origin = "is read from memory" if is_loaded(value) else "could be any number"
+    is_narrow = integer_bits(value) < i64.bits
+    if culprit.is_summand and is_narrow:
+        effect, fix = "they may overflow", _widening(value)
+    else:
+        effect = "its lanes may be 2 GiB apart"
+        place = "in the mask" if value.type.shape else "with tl.assume"
+        fix = f"if its valid values are small, bound `{name}` on both sides {place}"
+        if is_narrow and not decider.is_marked(access):
+            fix += f"; if offsets can pass 2^31, they overflow: {_widening(value)}"
+    why = f"its offsets depend on `{name}`, which {origin}, so {effect}"
+    return Leave("offset-range", why, fix + last_resort, name, option)
+
+
+def _widening(value: Value) -> str:
+    """Triton names a value after its whole statement, so `name.to(...)` could come too late."""
+    if not is_loaded(value):
+        return f"apply `.to(tl.int64)` to `{source_name(value)}` before any arithmetic on it"
+    position = value.loc and value.loc.position
+    place = f"on line {position.line}" if position else f"of `{source_name(value)}`"
+    return f"write the load {place} as `tl.load(...).to(tl.int64)`, before any arithmetic on it"
+
+
+def overflow_notes(
+    verdicts: Mapping[Access, Convert | Leave], decider: Decider
+) -> Iterator[tuple[Operation, Leave]]:
+    """Overflow that no guard can see, in tensors that may be large enough for it to happen."""
+    unsaid = [
+        access
+        for access, verdict in verdicts.items()
+        if (isinstance(verdict, Convert) or verdict.reason == "needs-guard")
+        and not decider.is_marked(access)
+    ]
+    for product, loaded in overflowing_products(unsaid, decider.ranges):
+        name, bits = source_name(loaded), integer_bits(product.result)
+        why = (
+            f"`{name}` is read from memory and multiplied in {bits} bits for an address;"
+            " if that overflows, the access is wrong with buffer ops or without, and no guard sees it"
+        )
+        yield product, Leave("may-overflow", why, _widening(loaded), name)

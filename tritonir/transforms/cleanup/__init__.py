@@ -1,0 +1,1 @@
+"""Passes that remove work without changing any result."""
