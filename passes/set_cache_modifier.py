@@ -5,15 +5,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tritonir import Module, Pass, PassContext, PointerOrigins, TritonIRError
-
-LOADS = (
-    "tt.load",
-    "amdg.buffer_load",
-    "amdg.buffer_load_to_local",
-    "ttg.async_copy_global_to_local",
-)
-STORES = ("tt.store", "amdg.buffer_store")
+from tritonir import Module, Pass, PassContext, PointerOrigins, TritonIRError, access_of
+from tritonir.ir import PointerType
 
 
 @dataclass(frozen=True)
@@ -32,9 +25,11 @@ class SetCacheModifier(Pass):
         if unknown := set(self.arguments) - set(origins.pointer_names):
             known = ", ".join(origins.pointer_names)
             raise TritonIRError(f"no pointer argument is named '{min(unknown)}'; there are {known}")
-        for op in module.walk(*LOADS, *STORES):
-            modifier = self.load if op.name in LOADS else self.store
-            names = origins.names(op.operand("ptr") or op.operand("src"))
+        for access in filter(None, map(access_of, module.walk())):
+            if access.is_atomic or not isinstance(access.address.type.scalar, PointerType):
+                continue
+            op, modifier = access.op, self.load if access.reads else self.store
+            names = origins.names(access.address)
             if modifier == "keep" or names.isdisjoint(self.arguments):
                 continue
             if others := ", ".join(sorted(names.difference(self.arguments))):

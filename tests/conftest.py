@@ -21,8 +21,9 @@ def pytest_addoption(parser):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    passed = [report.nodeid for report in terminalreporter.stats.get("passed", ())]
-    config.cache.set(_PASSED, passed)
+    if config.pluginmanager.has_plugin("cacheprovider"):
+        passed = [report.nodeid for report in terminalreporter.stats.get("passed", ())]
+        config.cache.set(_PASSED, passed)
 
 
 def _skip_if_a_package_is_missing(report, path):

@@ -13,16 +13,11 @@ import tritonir.ir
 
 PACKAGE = Path(tritonir.__file__).parent
 LAYERS = [
-    *("_version", "diagnostics", "ir", "dialects", "syntax", "rewrite", "targets", "layouts"),
-    *("analysis", "transforms", "interpreter", "emulator", "runtime", "view", "cli"),
+    *("_version", "diagnostics", "ir", "dialects", "semantics", "syntax", "rewrite", "targets"),
+    *("layouts", "launches", "analysis", "transforms", "interpreter", "emulator", "runtime"),
+    *("view", "cli"),
 ]
 SYNTAX_FOLDERS = ["text", "formats", "verifier", "printer", "reader"]
-# The circles of imports that are still to be ended. Add none.
-KNOWN_CIRCLES = [
-    {"tritonir.launches.launch", "tritonir.launches.launch_file"},
-    {"tritonir.interpreter.machine", "tritonir.interpreter.meanings"},
-    {"tritonir.transforms.framework.base", "tritonir.transforms.remarks"},
-]
 
 
 @cache
@@ -74,7 +69,7 @@ def import_graph():
 
 def test_no_modules_import_each_other_in_a_circle():
     groups = networkx.strongly_connected_components(import_graph())
-    assert [group for group in groups if len(group) > 1 and group not in KNOWN_CIRCLES] == []
+    assert [group for group in groups if len(group) > 1] == []
 
 
 def test_a_folder_of_syntax_imports_only_those_before_it():

@@ -24,8 +24,8 @@ from tritonir import syntax
 from tritonir.cli.progress import delayed_progress
 from tritonir.interpreter import Launch, sample_programs
 from tritonir.interpreter.checks import condition_failures, mark_failures
-from tritonir.launches.launch import Grid
 from tritonir.ir import Module
+from tritonir.launches.arguments import Grid
 from tritonir.transforms.framework.manager import run_passes
 
 _GUARDED = [f"buffer-ops{{guard={guard} atomics=true}}" for guard in ("none", "launch", "kernel")]

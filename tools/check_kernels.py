@@ -20,7 +20,6 @@ from testdata.pipeline import BUFFER_OPS, ir_arguments, ttgir
 from tools.kernel_cases import CASES, unwritten_memory_poisoned
 from tritonir.analysis.addresses.accesses import accesses_of
 from tritonir.analysis.performance.coalescing import global_accesses
-from tritonir.transforms.remarks import as_diagnostic
 from tritonir.view import report
 
 # A target, and whether its tensors are taken to be over 2 GiB, which only matters on AMD.
@@ -42,7 +41,7 @@ def check_report(module):
 def convert(module):
     widths = [access.vector_bits for access in global_accesses(module)]
     remarks = tritonir.run_passes(module, BUFFER_OPS).remarks
-    left = [str(as_diagnostic(remark)) for remark in remarks if remark.status == "left"]
+    left = [str(remark) for remark in remarks if remark.status == "left"]
     assert not accesses_of(module.kernel), "\n".join(["accesses were left:", *left])
     after = [access.vector_bits for access in global_accesses(module)]
     assert np.all(np.greater_equal(after, widths)), f"vectors of {widths} bits became {after}"

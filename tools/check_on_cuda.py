@@ -1,8 +1,8 @@
 """Runs the corpus's main set on an NVIDIA GPU and compares it with the interpreter.
 
 Each kernel runs as compiled for gfx942 and after --buffer-ops. The interpreter runs the whole grid
-where that fits its time, and else a sample, which is compared where it wrote. Vacuous comparisons are
-counted apart.
+where that fits its time, and else a sample, which is compared where it wrote. Vacuous comparisons
+are counted apart.
 
     python -m tools.check_on_cuda CORPUS
 """

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tritonir.interpreter import Launch
-from tritonir.launches.launch_file import launch_from_json
 
 MAIN_SET = "gfx942.3.9.0"
 Contents = Callable[[int], dict]
@@ -119,7 +118,7 @@ def launch_description(path: Path) -> dict:
 
 
 def corpus_launch(path: Path) -> Launch:
-    return launch_from_json(launch_description(path))
+    return Launch.from_json(launch_description(path))
 
 
 def main_set(corpus: Path, mode: str) -> list[Path]:

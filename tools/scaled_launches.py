@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tritonir.interpreter import Launch
-from tritonir.launches.launch import Pointer
+from tritonir.launches.arguments import Pointer
 
 _LARGEST_I32 = 2**31 - 16
 _FEW_ROWS = 32

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tritonir
+from tritonir.interpreter import RunOptions, interpret
 from tritonir.launches.condition_syntax import parse_clauses
 from tritonir.launches.conditions import Condition, launch_condition, unproved
 from tritonir.launches.polynomials import any_launch
-from tritonir.interpreter import RunOptions, interpret
 from tritonir.rewrite import Builder
 from tritonir.transforms.guards.kernel_checks import KernelChecks
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from interpreter.snippets import evaluate
 
-from tritonir.semantics.ranges import BINARY_RULES, CAST_RULES, Range, most_trips
+from tritonir.semantics.integers import BINARY_OPS, CAST_OPS, compare
+from tritonir.semantics.ranges import Range, most_trips
 
 BITS = 4
 VALUES = np.arange(-8, 8, dtype=np.int8)
@@ -38,7 +39,7 @@ def assert_holds(predicted, seen, *case):
     assert all(value % (1 << predicted.zeros) == 0 for value in seen), case
 
 
-@pytest.mark.parametrize("name", sorted(BINARY_RULES))
+@pytest.mark.parametrize("name", sorted(BINARY_OPS))
 def test_binary_rule(name):
     table, left, right = table_of(f"%result = {name} %x, %y : tensor<16x16xi4>")
     undefined = np.zeros(table.shape, bool)
@@ -51,15 +52,15 @@ def test_binary_rule(name):
         by_right = [set(results[~skipped].tolist()) for results, skipped in rows]
         for b in RANGES:
             if seen := set().union(*by_right[members(b)]):
-                assert_holds(BINARY_RULES[name](a, b), seen, a, b)
+                assert_holds(BINARY_OPS[name].on_ranges(a, b), seen, a, b)
 
 
-@pytest.mark.parametrize("name", sorted(CAST_RULES))
+@pytest.mark.parametrize("name", sorted(CAST_OPS))
 def test_cast_rule(name):
     bits = 2 if name == "arith.trunci" else 6
     table, _, _ = table_of(f"%result = {name} %x : tensor<16x16xi4> to tensor<16x16xi{bits}>")
     for a in RANGES:
-        assert_holds(CAST_RULES[name](a, bits), table[members(a), 0].tolist(), a)
+        assert_holds(CAST_OPS[name].on_ranges(a, bits), table[members(a), 0].tolist(), a)
 
 
 @pytest.mark.parametrize("predicate", PREDICATES)
@@ -70,6 +71,14 @@ def test_refinement_by_a_comparison(predicate):
         for a in RANGES:
             if seen := VALUES[members(a)][can_be_true[members(a)]].tolist():
                 assert_holds(a.given(predicate, b), seen, a, b)
+
+
+@pytest.mark.parametrize("predicate", PREDICATES)
+def test_a_comparison_is_decided_only_where_it_always_comes_out_the_same(predicate):
+    table, _, _ = table_of(f"%result = arith.cmpi {predicate}, %x, %y : tensor<16x16xi4>")
+    for a, b in product(RANGES[::2], repeat=2):
+        seen, decided = set(table[members(a), members(b)].flat), compare(predicate, a, b)
+        assert seen == {decided} or (decided is None and None in (a.value, b.value)), (a, b)
 
 
 def test_join_and_widening_hold_both_sides():
@@ -93,6 +102,6 @@ def test_trip_counts():
 
 def test_rules_are_not_vacuous():
     a, b = Range(32, 0, 63), Range.constant(32, 128)
-    assert BINARY_RULES["arith.muli"](a, b) == Range(32, 0, 8064, 7)
-    wrapped = BINARY_RULES["arith.muli"](Range(32, 0, 2**31 - 2), b)
+    assert BINARY_OPS["arith.muli"].on_ranges(a, b) == Range(32, 0, 8064, 7)
+    wrapped = BINARY_OPS["arith.muli"].on_ranges(Range(32, 0, 2**31 - 2), b)
     assert wrapped == Range(32, -(2**31), 2**31 - 128, 7)

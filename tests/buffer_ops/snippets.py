@@ -4,7 +4,7 @@ import re
 
 import tritonir
 from tritonir.interpreter import first_difference, interpret
-from tritonir.launches.launch_file import launch_from_json
+from tritonir.launches.launch import Launch
 
 MARKED = "{tt.divisibility = 16 : i32, tt.pointer_range = 32 : i32}"
 
@@ -57,7 +57,7 @@ def launch(*integers, grid=1, elements=2**34, start=2**33, dtype="f32"):
     """By default `%p` is in the middle of 64 GiB, so that any i32 offset is in bounds."""
     buffer = {"buffer": {"dtype": dtype, "elements": elements, "start": start}}
     arguments = [buffer, *({"int": number} for number in integers)]
-    return launch_from_json({"grid": [grid, 1, 1], "args": arguments})
+    return Launch.from_json({"grid": [grid, 1, 1], "args": arguments})
 
 
 def assert_same_memory(before, after, launch, options=None):

@@ -13,8 +13,8 @@ from buffer_ops.snippets import (
 )
 
 import tritonir
-from tritonir.launches.conditions import launch_condition
 from tritonir.interpreter import Launch
+from tritonir.launches.conditions import launch_condition
 
 EDGES = [0, 5, -3, 2**24, 2**29 - 1, 2**31 - 64, 2**31 - 10, -(2**31)]
 N = "%ns = tt.splat %n : i32 -> I\n"

@@ -9,9 +9,8 @@ import pytest
 from buffer_ops.snippets import assert_same_memory, converted, reasons
 
 import tritonir
-from tritonir.launches.conditions import launch_condition
 from tritonir.interpreter import Launch, RunOptions, interpret
-from tritonir.launches.launch_file import launch_from_json
+from tritonir.launches.conditions import launch_condition
 
 STRIDED = ["rms_norm", "swiglu", "transpose", "strided_matmul", "rotary", "column_sums"]
 
@@ -48,7 +47,7 @@ def _swiglu(testdata, rows, stride):
     (block_rows, *_) = module.walk("tt.store")[0].operands[0].type.shape
     recorded["grid"][0] = rows // block_rows
     last = RunOptions(programs=[(recorded["grid"][0] - 1, 0, 0)])
-    return module, launch_from_json(recorded), last
+    return module, Launch.from_json(recorded), last
 
 
 @pytest.mark.parametrize("guard", ["launch", "kernel"])

@@ -11,8 +11,8 @@ from buffer_ops.snippets import assert_same_memory, converted
 from buffer_ops.test_guards import suggestions
 
 import tritonir
-from tritonir.launches.conditions import launch_condition
 from tritonir.interpreter import Launch
+from tritonir.launches.conditions import launch_condition
 
 MAIN_SET_ACCESSES = 846
 

@@ -6,7 +6,7 @@ from interpreter.snippets import kernel
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import RunOptions, interpret
-from tritonir.launches.launch_file import launch_from_json
+from tritonir.launches.launch import Launch
 
 LAST = (2**31 - 2) // 4 - 1
 """The last f32 that a descriptor covers."""
@@ -28,7 +28,7 @@ def on_16_gib(
     )
     buffer = {"dtype": "f32", "elements": elements, "start": start, "values": [1, 2, 3, 4, 5, 6, 7]}
     seen = {}
-    launch = launch_from_json({"grid": [grid], "args": [{"buffer": buffer}]})
+    launch = Launch.from_json({"grid": [grid], "args": [{"buffer": buffer}]})
     options = RunOptions(check_hints=True)
     run = interpret(
         module, launch, options, observe=lambda value, data: seen.update({value.name: data})
@@ -202,16 +202,16 @@ def test_ops_that_are_lacking_are_named_only_if_reached():
         "%flag: i1",
         'scf.if %flag {\n"vendor.first"() : () -> ()\n"vendor.second"() : () -> ()\n}',
     )
-    assert not interpret(module, launch_from_json({"grid": [1], "args": [{"int": 0}]})).reports
+    assert not interpret(module, Launch.from_json({"grid": [1], "args": [{"int": 0}]})).reports
     with pytest.raises(TritonIRError, match=r"(?s)test.mlir:4:1.*'vendor.first'.*vendor.second"):
-        interpret(module, launch_from_json({"grid": [1], "args": [{"int": 1}]}))
+        interpret(module, Launch.from_json({"grid": [1], "args": [{"int": 1}]}))
 
 
 def test_a_thread_id_may_only_choose_a_barrier():
     lines = """%thread = rocdl.workitem.id.x : i32
     %first = arith.cmpi eq, %thread, %thread : i32
     amdg.cond_barrier %first"""
-    launch = launch_from_json({"grid": [1], "args": []})
+    launch = Launch.from_json({"grid": [1], "args": []})
     assert not interpret(kernel("", lines), launch).reports
     with pytest.raises(TritonIRError, match=r"lacks threads.*reaches 'scf.if'"):
         interpret(kernel("", lines + "\nscf.if %first {\n}"), launch)
@@ -220,6 +220,6 @@ def test_a_thread_id_may_only_choose_a_barrier():
 def test_chosen_programs_run_in_order_with_progress():
     module, ids, steps = kernel("", "%id = tt.get_program_id y : i32"), [], []
     options = RunOptions([(0, 7, 0), (1, 2, 0)], progress=lambda *step: steps.append(step))
-    launch = launch_from_json({"grid": [2, 9], "args": []})
+    launch = Launch.from_json({"grid": [2, 9], "args": []})
     interpret(module, launch, options, observe=lambda value, data: ids.append(data))
     assert (ids, steps) == ([7, 2], [(1, 2), (2, 2)])

@@ -57,7 +57,7 @@ def test_weakened_checks_are_caught():
 
 
 def test_a_failure_shrinks_and_still_fails():
-    with Patch.of(*BY_NAME["rewrite.other"][1:]).applied():
+    with Patch.of(*BY_NAME["fidelity.other"][1:]).applied():
         failure = next(filter(None, (try_seed(seed, Counter()) for seed in range(500))))
         smaller = shrunk(failure)
     assert "memory differs" in smaller.message

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 
 from tritonir.interpreter import Launch, Tolerance, first_difference, sample_programs
-from tritonir.launches.launch_file import launch_from_json
 from tritonir.launches.memory import OutOfBounds
 
 
 def generated(*buffers):
-    return launch_from_json({"grid": [1], "args": [{"buffer": buffer} for buffer in buffers]})
+    return Launch.from_json({"grid": [1], "args": [{"buffer": buffer} for buffer in buffers]})
 
 
 @pytest.mark.parametrize("dtype", ["i8", "bf16", "f32", "i64"])

@@ -12,7 +12,6 @@ from tritonir import syntax
 from tritonir.cli.run import main as tritonir_run
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch
-from tritonir.launches.launch_file import launch_from_json
 from tritonir.runtime import devices
 from tritonir.runtime.cuda import CudaKernel, require_cuda
 from tritonir.transforms.framework.manager import run_passes
@@ -66,7 +65,7 @@ def test_the_reference_agrees_with_the_interpreter_when_its_loop_turns_over(shar
     m, n, k = 2544, 4080, 144
     buffers = [{"buffer": {"dtype": "f16", "elements": size}} for size in (m * k, n * k, m * n)]
     sizes = [{"int": size} for size in (m, n, k, k, k, n)]
-    launch = launch_from_json({"grid": [304, 1, 1], "args": buffers + sizes})
+    launch = Launch.from_json({"grid": [304, 1, 1], "args": buffers + sizes})
     assert devices.compare(original, module, launch, ("cpu", "cuda")).difference is None
     assert "wgmma" in CudaKernel(module).compiled.artifacts["ptx"]
 
@@ -83,7 +82,7 @@ FAR_COPY = """
 def test_a_16_gib_buffer_has_the_interpreters_contents():
     module = kernel({"x": "*i32", "at": "i64"}, FAR_COPY)
     arguments = [{"buffer": {"dtype": "i32", "elements": 2**32}}, {"int": 2**32 - LANES}]
-    launch = launch_from_json({"grid": [1, 1, 1], "args": arguments})
+    launch = Launch.from_json({"grid": [1, 1, 1], "args": arguments})
     runs = devices.compare(module, module, launch, ("cpu", "cuda"), exact=True)
     assert runs.difference is None
     (allocation,) = runs.second.memory.allocations.values()
@@ -95,7 +94,7 @@ def test_buffers_that_do_not_fit_are_refused():
     module = kernel({"x": "*i32", "at": "i64"}, FAR_COPY)
     arguments = [{"buffer": {"dtype": "i32", "elements": 2**38}}, {"int": 0}]
     with pytest.raises(TritonIRError, match=r"take 1024\.0 GiB"):
-        devices.run(module, launch_from_json({"grid": [1, 1, 1], "args": arguments}), "cuda")
+        devices.run(module, Launch.from_json({"grid": [1, 1, 1], "args": arguments}), "cuda")
 
 
 @pytest.mark.gpu

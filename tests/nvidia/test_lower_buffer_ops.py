@@ -9,8 +9,8 @@ from nvidia.snippets import LANES, kernel
 from tritonir import syntax
 from tritonir.interpreter import Launch
 from tritonir.launches.allocation import Buffer
+from tritonir.launches.arguments import Pointer
 from tritonir.launches.dtypes import DTYPES
-from tritonir.launches.launch import Pointer
 from tritonir.runtime import compile_module, devices
 from tritonir.transforms.framework.manager import run_passes
 

@@ -10,9 +10,9 @@ import triton.language as tl
 from nvidia.snippets import LANES, kernel
 
 from tritonir import syntax
-from tritonir.launches.conditions import launch_condition
 from tritonir.interpreter import Launch
 from tritonir.ir import UnitAttr
+from tritonir.launches.conditions import launch_condition
 from tritonir.runtime import Example, compile_module, devices, to_ttgir
 from tritonir.transforms.framework.manager import run_passes
 

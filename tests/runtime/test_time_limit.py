@@ -21,7 +21,8 @@ def stuck_ptxas(tmp_path, monkeypatch):
     tool = tmp_path / "ptxas"
     tool.write_text('#!/bin/sh\necho $$ $PPID >"$0.tmp"; mv "$0.tmp" "$0.ids"; exec sleep 100\n')
     tool.chmod(0o755)
-    monkeypatch.setenv("TRITON_PTXAS_PATH", str(tool))
+    for variable in ("TRITON_PTXAS_PATH", "TRITON_PTXAS_BLACKWELL_PATH"):
+        monkeypatch.setenv(variable, str(tool))
     monkeypatch.delenv("TRITONIR_CACHE", raising=False)
     return tmp_path / "ptxas.ids"
 

@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from tritonir.analysis.integers.ranges import Ranges
+from tritonir.analysis.integers.axis_rules import step_of
+from tritonir.analysis.integers.runs import Runs
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch, Memory, RunOptions
 from tritonir.interpreter.behaviours import Behaviours
 from tritonir.interpreter.execution import Interpreter
-from tritonir.launches.launch import Grid
 from tritonir.interpreter.verdicts import judge
-from tritonir.ir import IntType, Module, StringAttr, Value
+from tritonir.ir import IntType, Module, PointerType, StringAttr, Value
+from tritonir.launches.arguments import Grid
 
 ILLEGAL = ("out-of-bounds", "assume", "assert", "undefined")
 """The kinds of report after which a compiler owes a launch nothing."""
@@ -82,9 +84,13 @@ class _RangeCheck:
 
     def __init__(self, module: Module) -> None:
         self._ranges = {function.op: Ranges(function) for function in module.functions}
+        self._runs = {op: Runs(ranges) for op, ranges in self._ranges.items()}
         self._predicted: dict[Value, object] = {}
 
     def contradiction(self, value: Value, data) -> str | None:
+        return self._wrong_range(value, data) or broken_run(value, data, self._runs[_home(value)])
+
+    def _wrong_range(self, value: Value, data) -> str | None:
         if value not in self._predicted:
             self._predicted[value] = self._prediction(value)
         predicted = self._predicted[value]
@@ -105,10 +111,32 @@ class _RangeCheck:
     def _prediction(self, value: Value):
         if not isinstance(value.type.scalar, IntType):
             return None
-        owner = value.op or value.block.parent
-        function = next(op for op in (owner, *owner.ancestors()) if op.name == "tt.func")
-        found = self._ranges[function][value]
+        found = self._ranges[_home(value)][value]
         return None if found == type(found).full(found.bits) else found
+
+
+def _home(value: Value):
+    owner = value.op or value.block.parent
+    return next(op for op in (owner, *owner.ancestors()) if op.name == "tt.func")
+
+
+def broken_run(value: Value, data, runs: Runs) -> str | None:
+    """How the data contradicts the contiguity, divisibility or constancy that was proved of it."""
+    if not isinstance(value.type.scalar, IntType | PointerType) or not hasattr(data, "ndim"):
+        return None
+    modulus = np.uint64((1 << value.type.scalar.bits) - 1)
+    numbers = np.broadcast_to(data, value.type.shape or (1,)).astype(np.uint64) & modulus
+    for index, axis in enumerate(runs[value].axes):
+        along = np.moveaxis(numbers, index, -1)
+        equal, rising = along.reshape(-1, axis.constancy), along.reshape(-1, axis.contiguity)
+        steps = np.arange(axis.contiguity, dtype=np.uint64) * np.uint64(step_of(value.type))
+        if (
+            (equal != equal[:, :1]).any()
+            or (rising != (rising[:, :1] + steps) & modulus).any()
+            or (rising[:, 0] % np.uint64(axis.divisibility)).any()
+        ):
+            return f"%{value.name} is {data.ravel()[:16]}, but axis {index} was proved to be {axis}"
+    return None
 
 
 class Subject:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tritonir.launches.conditions import Condition
 from tritonir.interpreter import Launch
 from tritonir.launches.allocation import Buffer
+from tritonir.launches.arguments import Grid, Pointer
+from tritonir.launches.conditions import Condition
 from tritonir.launches.contents import random_pattern
 from tritonir.launches.dtypes import DTYPES
-from tritonir.launches.launch import Grid, Pointer
 
 from .expressions import ELEMENT_BYTES, NUM_RECORDS
 from .functions import Scalar

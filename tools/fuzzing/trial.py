@@ -6,15 +6,15 @@ from random import Random
 from typing import NamedTuple
 
 from tritonir import syntax
-from tritonir.launches.conditions import Condition, launch_condition
 from tritonir.analysis.integers.ranges import Ranges
 from tritonir.diagnostics import TritonIRError
 from tritonir.ir import Module
+from tritonir.launches.conditions import Condition, launch_condition
 from tritonir.rewrite import clone_region
-from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.addressing.buffer_ops import BufferOps
-from tritonir.transforms.framework.manager import run_passes
 from tritonir.transforms.addressing.rebase_pointers import RebasePointers
+from tritonir.transforms.framework.base import PassContext
+from tritonir.transforms.framework.manager import run_passes
 
 from .expressions import FIXTURE
 from .facts import random_facts

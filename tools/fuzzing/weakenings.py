@@ -66,7 +66,7 @@ WEAKENINGS = [
     *_in(
         "transforms.addressing.buffer_ops.trust",
         both_arms_marked=("return operands[1:]", "return operands[1:2]"),
-        subtraction=("(op.name in _KEEP_SIGN or", "(op.name in {*_KEEP_SIGN, 'arith.subi'} or"),
+        subtraction=("op.operands[:row.keeps_sign]", "op.operands[:1]"),
         natural_leaves=("(value, axes).smin >= 0", "(value, axes).smax >= 0"),
         callee_marks=(
             "self._ranges.mark(node, 'tt.pointer_range')",
@@ -177,6 +177,9 @@ WEAKENINGS = [
         wrapping=("if turns != high + half >> bits:", "if False:"),
         unsigned_comparison=("('ult', 'ule') and other.smin >= 0", "('ult', 'ule')"),
         strict_bound=("self.smin, other.smax - (predicate == 'slt')", "self.smin, other.smax - 1"),
+    ),
+    *_in(
+        "semantics.integers",
         remainder_sign=("max(min(a.smin, 0), -largest)", "0"),
         known_zeros=(
             "a.smax + b.smax, min(a.zeros, b.zeros)",

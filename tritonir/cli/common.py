@@ -82,7 +82,7 @@ def _printing_warnings() -> Iterator[None]:
             show_other(message, *details, **named)
         elif message.diagnostic.message not in printed:
             printed.add(message.diagnostic.message)
-            print(message.diagnostic, file=sys.stderr)
+            print(message.finding, file=sys.stderr)
 
     with warnings.catch_warnings(action="always", category=TritonIRWarning):
         warnings.showwarning = show

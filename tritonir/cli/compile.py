@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tritonir import syntax
-from tritonir.launches.conditions import launch_condition
 from tritonir.cli.common import UsageError, command_parser, run_command, write_output
 from tritonir.diagnostics import TritonIRError, printable
+from tritonir.launches.conditions import launch_condition
 from tritonir.runtime.compiler import (
     LAYOUTS_REPLACED,
     STAGES,

@@ -21,7 +21,6 @@ from tritonir.dialects.table import version_text
 from tritonir.ir import Module, Version
 from tritonir.syntax.reader.loading import STDIN_NAME
 from tritonir.syntax.text.cleanup import clean
-from tritonir.transforms import remarks
 from tritonir.transforms.framework.base import Pass, PassContext
 from tritonir.transforms.framework.manager import run_passes
 
@@ -38,6 +37,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str]) -> int:
     options, passes = parse_arguments(argv)
+    if options.explain:
+        from tritonir.cli.explain import explanation
+
+        write_output(options.output, explanation(options.explain))
+        return 0
     if options.describe and options.print_graph:
         raise UsageError("--describe and --print-graph each replace the IR; choose one")
     if options.remarks_output and options.remarks_output in (options.file, options.output or "-"):
@@ -93,7 +97,7 @@ class _Session:
         return _without_comments_of(text, result) if self.options.strip_comments else result
 
     def _process_chunk(self, text: str, first_line: int) -> str:
-        context = PassContext(self.options.assume or ())
+        context = PassContext(self.options.assume or (), guard=self.options.guard or "launch")
         output, errors = "", []
         try:
             with warnings.catch_warnings(record=self.options.verify_diagnostics) as caught:
@@ -106,7 +110,7 @@ class _Session:
             self._report(context)
         if self.options.verify_diagnostics:
             given = (warning.message for warning in caught or ())
-            errors += [each.diagnostic for each in given if isinstance(each, TritonIRWarning)]
+            errors += [w.finding.as_diagnostic() for w in given if isinstance(w, TritonIRWarning)]
             errors = self._unmet_expectations(text, first_line, context, errors)
         for diagnostic in errors:
             print(diagnostic, file=sys.stderr)
@@ -131,7 +135,7 @@ class _Session:
         )
         if self.options.remarks_output:
             version = version_text(module.version)
-            self.records += [remarks.as_record(remark, version) for remark in context.remarks]
+            self.records += [remark.as_record(version) for remark in context.remarks]
         output = self._render(module)
         self._lap("print")
         return output
@@ -205,7 +209,7 @@ class _Session:
 
         expected = read_expectations(text, self.filename, first_line)
         checks_remarks = self.options.remarks or any(e.severity == "remark" for e in expected)
-        produced = map(remarks.as_diagnostic, context.remarks if checks_remarks else ())
+        produced = [remark.finding.as_diagnostic() for remark in context.remarks if checks_remarks]
         return mismatches(expected, [*produced, *errors])
 
 

@@ -17,10 +17,10 @@ from tritonir.emulator.isa import floats
 from tritonir.emulator.scheduler import Scheduler
 from tritonir.emulator.spaces import HOSTCALL_ADDRESS, GlobalSpace
 from tritonir.emulator.waves import WAVE_SIZE, Waves
-from tritonir.launches.dtypes import Array
-from tritonir.launches.launch import Grid
-from tritonir.launches.memory import Memory
 from tritonir.interpreter.runs import RunOptions
+from tritonir.launches.arguments import Grid
+from tritonir.launches.dtypes import Array
+from tritonir.launches.memory import Memory
 
 # Enough lanes to hide the cost of calling NumPy, and few enough for a register to stay in cache.
 _WAVES_PER_BATCH = 256

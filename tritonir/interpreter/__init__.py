@@ -2,10 +2,10 @@
 
 from tritonir.interpreter.comparison import Difference, first_difference
 from tritonir.interpreter.execution import interpret
-from tritonir.launches.launch import Launch
-from tritonir.launches.memory import Memory
 from tritonir.interpreter.runs import Report, RunOptions, RunResult, sample_programs
 from tritonir.interpreter.tolerances import Tolerance
+from tritonir.launches.launch import Launch
+from tritonir.launches.memory import Memory
 
 __all__ = [
     "Difference",

@@ -10,13 +10,14 @@ import numpy as np
 import tritonir.interpreter.ops  # noqa: F401
 from tritonir.interpreter.choices import FIXED_ROUNDS, Choices, Freedom
 from tritonir.interpreter.comparison import NOWHERE, differing, within
-from tritonir.launches.dtypes import Array, bits_of, is_float
-from tritonir.launches.launch import Grid, Launch
 from tritonir.interpreter.machine import Machine
-from tritonir.launches.memory import Memory
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.interpreter.tolerances import Tolerance, close, rounding_floor
 from tritonir.ir import Module, Operation
+from tritonir.launches.arguments import Grid
+from tritonir.launches.dtypes import Array, bits_of, is_float
+from tritonir.launches.launch import Launch
+from tritonir.launches.memory import Memory
 
 # An element can come out the same by chance, so a search goes on while it finds any.
 _PATIENCE = 10

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from math import prod
 
-from tritonir.launches.conditions import launch_condition
-from tritonir.launches.launch import Launch, Pointer
 from tritonir.interpreter.machine import Machine
 from tritonir.interpreter.runs import Report, RunOptions, sample_programs
 from tritonir.interpreter.slicing import ops_needed_by
 from tritonir.ir import Function, Module
+from tritonir.launches.arguments import Pointer
+from tritonir.launches.conditions import launch_condition
+from tritonir.launches.launch import Launch
 
 _LARGEST_MARKED_ALLOCATION = 2**31 - 1
 _MOST_PROGRAMS_CHECKED = 2**16

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tritonir.launches.dtypes import Array, Data, DType, float_limits, is_float
 from tritonir.ir import Operation
+from tritonir.launches.dtypes import Array, Data, DType, float_limits, is_float
 
 FIXED_ROUNDS = 2
 """The first rounds pick the same in every kernel. Later ones pick at random."""

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tritonir.interpreter.tolerances import Tolerance, close
 from tritonir.launches.allocation import Allocation
 from tritonir.launches.dtypes import Array, bits_of, is_float
 from tritonir.launches.memory import Memory
-from tritonir.interpreter.tolerances import Tolerance, close
 
 _CHUNK = 1 << 22
 NOWHERE: Array = np.zeros(0, np.int64)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tritonir.interpreter.comparison import Written, within, written
+from tritonir.interpreter.tolerances import Tolerance
 from tritonir.launches.dtypes import Array, bits_of, is_float
 from tritonir.launches.memory import Memory
-from tritonir.interpreter.tolerances import Tolerance
 
 # What a buffer needs one element of, and what is said of it otherwise. The first that fails counts.
 _LACKS = {

@@ -7,11 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 
 import tritonir.interpreter.ops  # noqa: F401
-from tritonir.launches.dtypes import Data
 from tritonir.interpreter.hints import Hints
-from tritonir.launches.launch import Launch
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import Step
+from tritonir.interpreter.machine import Machine, Step
 from tritonir.interpreter.range_assumption import (
     Naturals,
     RangeAssumption,
@@ -19,6 +16,8 @@ from tritonir.interpreter.range_assumption import (
 )
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module, Operation, Value
+from tritonir.launches.dtypes import Data
+from tritonir.launches.launch import Launch
 
 Observe = Callable[[Value, Data], None]
 

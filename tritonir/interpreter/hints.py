@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from tritonir.analysis.integers.facts import HINTS
-from tritonir.launches.dtypes import Array, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import Step
+from tritonir.interpreter.machine import Machine, Step
 from tritonir.interpreter.ops.access import pointee_size
 from tritonir.ir import DialectAttr, IntType, Operation, PointerType, Value
+from tritonir.launches.dtypes import Array, in_full
 
 
 class Hints:

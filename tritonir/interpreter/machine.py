@@ -10,12 +10,12 @@ import numpy as np
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter.choices import Choices
-from tritonir.launches.dtypes import Data, dtype_of, in_full
-from tritonir.launches.launch import Grid, Launch
-from tritonir.interpreter.meanings import CONTROLS, MEANINGS, Compute, Step, Unsupported
-from tritonir.launches.memory import Memory
 from tritonir.interpreter.runs import Report, RunOptions
 from tritonir.ir import Block, Module, Operation, Region, Value, bit_width
+from tritonir.launches.arguments import Grid
+from tritonir.launches.dtypes import Data, dtype_of, in_full
+from tritonir.launches.launch import Launch
+from tritonir.launches.memory import Memory
 
 _ERROR_KINDS = ("out-of-bounds", "assume", "assert")
 _EXITS = frozenset(
@@ -29,6 +29,20 @@ _EXITS = frozenset(
     }
 )
 _BRANCHES = frozenset({"cf.br", "cf.cond_br", "cf.switch"})
+
+
+Compute = Callable[..., Data]
+"""From the operands' data to the result's, or to a sequence if there are several results."""
+Step = Callable[[], None]
+Meaning = Callable[[Operation, "Machine"], Compute]
+Control = Callable[[Operation, "Machine"], Step]
+
+MEANINGS: dict[str, Meaning] = {}
+CONTROLS: dict[str, Control] = {}
+
+
+class Unsupported(Exception):
+    """Raised by a meaning for a form of its op that it lacks, which the message names."""
 
 
 class Watcher(Protocol):

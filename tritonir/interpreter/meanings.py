@@ -1,30 +1,14 @@
-"""The table of what each op means. The files in ops/ fill it."""
+"""How the files in ops/ tell the machine what each op means."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from tritonir.launches.dtypes import Data
+from tritonir.interpreter.machine import CONTROLS, MEANINGS, Compute, Control, Meaning
 from tritonir.ir import Operation
 
-if TYPE_CHECKING:
-    from tritonir.interpreter.machine import Machine
-
-Compute = Callable[..., Data]
-"""From the operands' data to the result's, or to a sequence if there are several results."""
-Step = Callable[[], None]
-Meaning = Callable[[Operation, "Machine"], Compute]
-Control = Callable[[Operation, "Machine"], Step]
-
-MEANINGS: dict[str, Meaning] = {}
-CONTROLS: dict[str, Control] = {}
-
 _Entry = TypeVar("_Entry")
-
-
-class Unsupported(Exception):
-    """Raised by a meaning for a form of its op that it lacks, which the message names."""
 
 
 def meaning(*names: str) -> Callable[[Meaning], Meaning]:

@@ -10,19 +10,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tritonir.launches.dtypes import Data, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import MEANINGS, Step
+from tritonir.dialects import access_of
+from tritonir.interpreter.machine import MEANINGS, Machine, Step
 from tritonir.interpreter.ops.access import pointee_size
 from tritonir.interpreter.ops.integers import reader
 from tritonir.interpreter.ops.shapes import REARRANGING, UNCHANGING
 from tritonir.ir import UNKNOWN, Function, IntType, Operation, PointerType, TensorType, Value
+from tritonir.launches.dtypes import Data, in_full
 
 _LIMIT = 2**31
-_ACCESSES = (
-    *("tt.load", "tt.store", "tt.atomic_rmw", "tt.atomic_cas"),
-    "ttg.async_copy_global_to_local",
-)
 _MOVES = frozenset({*UNCHANGING, *REARRANGING})
 # Ops that give a negative result only by overflow, if so many leading operands are not negative.
 _KEEP_SIGN = {
@@ -122,8 +118,8 @@ class RangeAssumption(_Shadow):
             self.data.update({value: self.machine.values[value] for value in self._marked})
 
     def after(self, op: Operation) -> Step | None:
-        if op.name in _ACCESSES:
-            return (lambda: self._check(op)) if op.operands[0].type.shape else None
+        if access := access_of(op):
+            return (lambda: self._check(op)) if access.is_through_pointers else None
         if not op.results or not isinstance(op.results[0].type.scalar, PointerType):
             return None
         if op.name in _MOVES:

@@ -9,19 +9,37 @@ from math import prod
 from statistics import median
 from typing import Any, NamedTuple
 
-from tritonir.diagnostics import Diagnostic
+from tritonir.diagnostics import Diagnostic, Finding, declare_rules
 from tritonir.interpreter.choices import Choices
-from tritonir.launches.launch import Grid
+from tritonir.launches.arguments import Grid
 from tritonir.launches.memory import Memory
+
+declare_rules(
+    "tritonir-run",
+    {
+        "out-of-bounds": "Error. A lane that its mask lets through is outside every buffer.",
+        "assume": "Error. The condition of a `tl.assume` or `--assume` is false.",
+        "assert": "Error. The condition of an assertion is false.",
+        "condition": "Error. The launch fails the condition that a pass recorded on the kernel.",
+        "mark": """An argument breaks its `tt.divisibility` or `tt.pointer_range` mark. It is an
+            error, except on the CPU, which does not rely on marks.""",
+        "buffer-range": "A lane of a buffer op that its mask lets through is out of range.",
+        "trust-range": "The launch breaks what `--buffer-ops` assumes under `trust=range`.",
+        "undefined": """A division by zero, too long a shift, a gather outside its tensor, or a
+            loop counter that overflows.""",
+        "conversion": "Triton's code for gfx942 converts this float wrongly.",
+        "hint": """With `--check-hints`: a `tl.multiple_of`, `tl.max_contiguous` or
+            `tl.max_constancy`, or a buffer op's `contiguity`, is false.""",
+        "vacuous": "A comparison, or its part for one buffer, could not have failed.",
+        "choice": "A compared result depends on something that the IR leaves to the compiler.",
+    },
+)
 
 
 class Report(NamedTuple):
     """Something that a launch did wrong, at the first program and lane that did it at one op.
 
-    `kind` is `out-of-bounds`, `assume` or `assert`, which are errors; `buffer-range`,
-    `trust-range`, `undefined`, `conversion` or `hint`, which are warnings;
-    `condition` or `mark`, from the check of the arguments; or `vacuous` or `choice`, from a
-    comparison.
+    `kind` is the name of its rule.
     """
 
     kind: str
@@ -34,7 +52,7 @@ class Report(NamedTuple):
         return self.diagnostic.severity == "error"
 
     def __str__(self) -> str:
-        return str(self.diagnostic)
+        return str(Finding(self.kind, self.diagnostic))
 
 
 @dataclass(frozen=True)

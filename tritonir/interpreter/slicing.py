@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from tritonir.dialects import access_of
 from tritonir.ir import Block, MemDescType, Module, Operation, Value
 
 _BRANCHING = ("cf.br", "cf.cond_br", "cf.switch")
@@ -32,7 +33,7 @@ def ops_needed_by(roots: Iterable[Operation], module: Module) -> set[Operation]:
 def _needs_everything(op: Operation, module: Module) -> bool:
     if op.name == "tt.func":
         return op is not module.kernel.op
-    reads_memory = any(word in op.name for word in ("load", "atomic", "call", "descriptor_gather"))
+    reads_memory = op.name == "tt.call" or bool((access := access_of(op)) and access.reads)
     return reads_memory or any(isinstance(value.type, MemDescType) for value in op.operands)
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tritonir.launches.dtypes import DTYPES, Array, bits_of, dtype_of, epsilon, float_limits
 from tritonir.ir import FloatType, Module, Operation
+from tritonir.launches.dtypes import DTYPES, Array, bits_of, dtype_of, epsilon, float_limits
 
 _ROUNDING_STEPS = 4
 _SUMMATION_STEPS = 1024

@@ -14,11 +14,11 @@ from tritonir.diagnostics import Diagnostic
 from tritonir.interpreter.behaviours import Behaviours, with_other_values
 from tritonir.interpreter.choices import Freedom, describe_choice
 from tritonir.interpreter.comparison import NOWHERE, Difference, difference_at, differing, within
-from tritonir.launches.dtypes import Array
 from tritonir.interpreter.evidence import evidence_of
-from tritonir.launches.memory import Memory
 from tritonir.interpreter.runs import Report
 from tritonir.interpreter.tolerances import Tolerance
+from tritonir.launches.dtypes import Array
+from tritonir.launches.memory import Memory
 
 _OPEN = (Freedom.ORDER, Freedom.VALUE)
 

@@ -1,5 +1,6 @@
 """The IR in memory. It knows no op and no syntax."""
 
+from tritonir.diagnostics.findings import SourcePosition
 from tritonir.ir.attributes import (
     ArrayAttr,
     DenseArrayAttr,
@@ -16,7 +17,7 @@ from tritonir.ir.attributes import (
 )
 from tritonir.ir.core import Block, Function, Module, Operation, Region, Value, Version
 from tritonir.ir.interned import Attribute
-from tritonir.ir.locations import Location, SourcePosition
+from tritonir.ir.locations import Location
 from tritonir.ir.types import (
     ASYNC_TOKEN,
     UNKNOWN,

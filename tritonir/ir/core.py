@@ -21,6 +21,12 @@ Version = tuple[int, int]
 _NO_ATTRIBUTES: Mapping[str, Attribute] = MappingProxyType({})
 
 
+class Edits:
+    """Counts the edits to any module, so that what was worked out from the IR can tell its age."""
+
+    count = 0
+
+
 class Value:
     """An op's result or a block's argument. `name` is a hint that the printer makes unique."""
 
@@ -179,6 +185,7 @@ class Operation:
 
     def mark_changed(self) -> None:
         self.changed = True
+        Edits.count += 1
 
     def set_operands(self, operands: Iterable[Value], names: Sequence[str] | None = None) -> None:
         """Replace all operands. `names` is needed where their number changes."""
@@ -193,6 +200,7 @@ class Operation:
         for value in new:
             value._users[self] = None
         self.operands, self.operand_names = new, groups
+        Edits.count += 1
 
     def set_operand(self, index: int, value: Value) -> None:
         self.set_operands((*self.operands[:index], value, *self.operands[index + 1 :]))
@@ -213,12 +221,12 @@ class Operation:
 
     def add_result(self, type: Type) -> Value:
         self.results.append(Value(type, self, len(self.results)))
-        self.changed = True
+        self.mark_changed()
         return self.results[-1]
 
     def remove_result(self, index: int) -> None:
         _remove_value(self.results, index)
-        self.changed = True
+        self.mark_changed()
 
     def set_attribute(self, name: str, value: Attribute | int | str) -> None:
         self.set_attributes({**self.attributes, name: as_attribute(value)})
@@ -230,7 +238,7 @@ class Operation:
         # Ops that were written alike share one mapping, so it is replaced and never edited.
         if attributes != self.attributes:
             self.attributes = MappingProxyType(dict(attributes))
-            self.changed = True
+            self.mark_changed()
 
     def detach(self) -> None:
         """Take the op out of its block, to be inserted elsewhere."""
@@ -312,6 +320,7 @@ class Block:
     def mark_changed(self) -> None:
         # Most ops print their entry block's arguments in their own text.
         self.changed = True
+        Edits.count += 1
         if self.region and self.region.op and self.region.blocks[0] is self:
             self.region.op.changed = True
 
@@ -344,8 +353,10 @@ class Block:
             self.first = op
         self.last = op
         op.block = self
+        Edits.count += 1
 
     def _link(self, left: Operation | None, right: Operation | None) -> None:
+        Edits.count += 1
         if left:
             left.next = right
         else:

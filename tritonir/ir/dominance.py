@@ -5,7 +5,36 @@ networkx has one, but importing it takes longer than reading and rewriting a ker
 
 from __future__ import annotations
 
-from tritonir.ir import Block, Region
+from tritonir.ir import Block, Operation, Region, Value
+
+
+class Dominance:
+    """Remembers the order of ops and blocks that it has looked at."""
+
+    def __init__(self) -> None:
+        self._places: dict[Operation, int] = {}
+        self._parents: dict[Region, dict[Block, Block]] = {}
+
+    def dominates(self, first: Value | Operation, user: Operation) -> bool:
+        """Whether a value is always made, or an op has always finished, before `user` starts."""
+        op, home = first if isinstance(first, Operation) else first.op, first.block
+        if home is None or home.region is None:
+            return False
+        within = (o for o in (user, *user.ancestors()) if o.block and o.block.region is home.region)
+        beside = next(within, None)
+        if beside is None or beside.block is not home:
+            return beside is not None and self._is_above(home, beside.block, home.region)
+        if beside not in self._places:
+            self._places.update((each, place) for place, each in enumerate(home))
+        return op is None or self._places[op] < self._places[beside]
+
+    def _is_above(self, upper: Block, block: Block | None, region: Region) -> bool:
+        if region not in self._parents:
+            tree = dominator_tree(region).items()
+            self._parents[region] = {child: above for above, below in tree for child in below}
+        while block is not None and block is not upper:
+            block = self._parents[region].get(block)
+        return block is upper
 
 
 def dominator_tree(region: Region) -> dict[Block, list[Block]]:

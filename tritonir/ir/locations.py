@@ -4,20 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
+from tritonir.diagnostics.findings import SourcePosition
 from tritonir.ir.attributes import unquoted
 
 _PIECE = r'("(?:[^"\\]|\\.)*")(?::(\d{1,10})(?::(\d{1,10}))?)?|#([\w$.]+)'
-
-
-class SourcePosition(NamedTuple):
-    file: str
-    line: int
-    column: int
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}"
 
 
 class Location:

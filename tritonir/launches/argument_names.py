@@ -65,7 +65,7 @@ class ArgumentNames:
         if len(found) == 1:
             return min(found)
         root = re.split(r"[.\[]", spelling)[0]
-        if len(sharing := sorted(found or self._meanings.get(root, ()))) > 1:
+        if len(sharing := sorted(found or self._meanings.get(root, set()))) > 1:
             name = spelling if found else root
             cause = (
                 "it is the name of one argument and the position of another"

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import re
 
+from tritonir.ir import Function
 from tritonir.launches import polynomials
 from tritonir.launches.argument_names import ArgumentNames, as_python
 from tritonir.launches.polynomials import Polynomial, any_launch
-from tritonir.ir import Function
 
 _LONGEST_TEXT = 100_000
 _LARGEST_EXPRESSION = 20_000

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+from tritonir.ir import DictAttr, Function, IntAttr, StringAttr, bit_width
 from tritonir.launches.argument_names import ArgumentNames
 from tritonir.launches.condition_syntax import parse_clauses
-from tritonir.semantics.ranges import Range
 from tritonir.launches.polynomials import Limits, Polynomial, Symbol, reduced, signs_needed
-from tritonir.ir import DictAttr, Function, IntAttr, StringAttr, bit_width
+from tritonir.semantics.ranges import Range
 
 GUARD_ATTRIBUTE = "tritonir.guard"
 _FORMAT_VERSION = 1

@@ -2,34 +2,21 @@
 
 from __future__ import annotations
 
-import operator
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
-from tritonir.launches.allocation import Buffer
-from tritonir.launches.dtypes import DType, dtype_name, dtype_of, is_float
-from tritonir.launches.host_arrays import HostStorage, storage_of
-from tritonir.launches.memory import Memory
 from tritonir.ir import FloatType, Function, IntType, PointerType, Type
-
-Grid = tuple[int, int, int]
-_LARGEST_GRID_SIZE = 2**31 - 1
-
-
-class Pointer(NamedTuple):
-    """A pointer argument: `offset` bytes into a buffer, to elements of `dtype`."""
-
-    buffer: Buffer
-    offset: int
-    dtype: DType
-
-
-Argument = int | float | Pointer
+from tritonir.launches.allocation import Buffer
+from tritonir.launches.arguments import Argument, Grid, Pointer, as_grid
+from tritonir.launches.dtypes import dtype_name, dtype_of, is_float
+from tritonir.launches.host_arrays import HostStorage, storage_of
+from tritonir.launches.launch_file import grid_and_arguments, read_json
+from tritonir.launches.memory import Memory
 
 
 @dataclass(frozen=True)
@@ -44,9 +31,12 @@ class Launch:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Launch:
         """Read a launch file."""
-        from tritonir.launches.launch_file import read_launch
+        return cls.from_json(read_json(path), os.fspath(path))
 
-        return read_launch(path)
+    @classmethod
+    def from_json(cls, data: Any, filename: str | None = None) -> Launch:
+        """From a launch file's decoded JSON. Paths in it start at that file's folder."""
+        return cls(*grid_and_arguments(data, filename), filename)
 
     @classmethod
     def of(cls, grid: int | Sequence[int], *arguments: Any) -> Launch:
@@ -121,15 +111,6 @@ class Launch:
 
     def error(self, message: str, *notes: str) -> TritonIRError:
         return TritonIRError(Diagnostic(message, self.filename, notes=notes))
-
-
-def as_grid(sizes: int | Iterable[int]) -> Grid:
-    given = list(sizes) if isinstance(sizes, Iterable) else [sizes]
-    whole = all(isinstance(size, int | np.integer) and not isinstance(size, bool) for size in given)
-    if not (whole and 1 <= len(given) <= 3 and all(0 <= n <= _LARGEST_GRID_SIZE for n in given)):
-        raise TritonIRError(f"a grid is one to three whole numbers below 2^31, not {given!r:.60}")
-    x, y, z, *_ = *map(operator.index, given), 1, 1
-    return x, y, z
 
 
 def _converted(argument: Argument, type_: Type) -> Argument | None:

@@ -15,9 +15,9 @@ import numpy as np
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.launches.allocation import Buffer
+from tritonir.launches.arguments import Argument, Grid, Pointer, as_grid
 from tritonir.launches.contents import random_pattern
 from tritonir.launches.dtypes import DTYPES, Array, DType, dtype_name, is_float
-from tritonir.launches.launch import Argument, Launch, Pointer, as_grid
 
 FORMAT_VERSION = 1
 _MOST_BYTES = 1 << 56
@@ -38,10 +38,10 @@ class _Invalid(Exception):
     """A fault in one entry. The caller adds which."""
 
 
-def read_launch(path: str | os.PathLike[str]) -> Launch:
+def read_json(path: str | os.PathLike[str]) -> Any:
     filename = os.fspath(path)
     try:
-        data = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
+        return json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
     except OSError as error:
         raise TritonIRError(Diagnostic(f"cannot read it: {error.strerror}", filename)) from None
     except json.JSONDecodeError as error:
@@ -50,11 +50,9 @@ def read_launch(path: str | os.PathLike[str]) -> Launch:
         raise TritonIRError(problem) from None
     except (ValueError, RecursionError, _Invalid) as error:
         raise TritonIRError(Diagnostic(f"not a launch file: {error}", filename)) from None
-    return launch_from_json(data, filename)
 
 
-def launch_from_json(data: Any, filename: str | None = None) -> Launch:
-    """From a launch file's decoded JSON. Paths in it start at that file's folder."""
+def grid_and_arguments(data: Any, filename: str | None) -> tuple[Grid, tuple[Argument, ...]]:
     folder, where = Path(filename or "").parent, ""
     try:
         if not isinstance(data, dict) or not isinstance(data.get("args"), list):
@@ -71,7 +69,7 @@ def launch_from_json(data: Any, filename: str | None = None) -> Launch:
         raise TritonIRError(Diagnostic(f"{where}{error}", filename)) from None
     except TritonIRError as error:
         raise TritonIRError(error.diagnostic._replace(file=filename)) from None
-    return Launch(grid, tuple(arguments), filename)
+    return grid, tuple(arguments)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -225,6 +225,11 @@ def floor_divide(numerator: Polynomial, divisor: Polynomial) -> Polynomial:
     return Polynomial.of(Symbol.make("//", 0, numerator, divisor))
 
 
+def is_multiple(number: Polynomial, divisor: int) -> Polynomial:
+    """The clause `number % divisor == 0`."""
+    return floor_divide(number, Polynomial.of(divisor)) * divisor - number
+
+
 def signs_needed(polynomial: Polynomial) -> frozenset[Polynomial] | None:
     """Arguments such that, if they are not negative, it is not; None if there are no such."""
     needed: frozenset[Polynomial] = frozenset()

@@ -250,26 +250,9 @@ def _matrices(
     )
 
 
-class _Transposing(NamedTuple):
-    """The addresses come from `registers` register bits, `lanes` lane bits, then the others."""
-
-    instruction: str
-    bits: int
-    registers: int
-    lanes: int
-
-
-_TRANSPOSING = {
-    ("cdna4", 16): _Transposing("ds_read_b64_tr_b16", 64, 0, 2),
-    ("cdna4", 8): _Transposing("ds_read_b64_tr_b8", 64, 0, 1),
-    ("gfx1250", 16): _Transposing("ds_load_tr16_b128", 128, 0, 0),
-    ("gfx1250", 8): _Transposing("ds_load_tr8_b64", 64, 2, 1),
-}
-
-
 def _transposing_read(offsets: Offsets, target: Target, is_store: bool) -> SharedAccess | None:
     """AMD's transposing reads: each lane names a run, which is dealt out to several lanes."""
-    form = _TRANSPOSING.get((target.family, offsets.element_bits))
+    form = target.chip.transposing.get(offsets.element_bits)
     if form is None or is_store:
         return None
     length = gf2.log2(form.bits // offsets.element_bits)

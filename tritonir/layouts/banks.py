@@ -50,44 +50,14 @@ def consecutive(lanes: int, banks: int = 32, assumed: bool = False) -> BankRule:
     return BankRule(banks, tuple(gf2.powers_below(lanes)), assumed)
 
 
-def _by_width(banks: int, assumed: bool) -> dict[int, BankRule]:
-    """As many consecutive lanes as fill the banks once."""
-    return {bits: consecutive(banks * 32 // bits, banks, assumed) for bits in (32, 64, 128)}
-
-
-_PLAIN = _by_width(32, assumed=False)
-_GUESSED = _by_width(32, assumed=True)
-_CROSSED_QUADS = BankRule(32, (1, 2, 20))
-_READS = {
-    "nvidia": _PLAIN,
-    "cdna3": _PLAIN | {128: _CROSSED_QUADS},
-    "cdna4": _by_width(64, assumed=False) | {128: BankRule(64, (1, 2, 12, 20))},
-    "rdna3": _PLAIN | {128: _CROSSED_QUADS},
-    "rdna4": _PLAIN,
-}
-_WRITES = {
-    "nvidia": _PLAIN,
-    "cdna3": _GUESSED | {128: _PLAIN[128]},
-    "cdna4": _GUESSED | {64: _PLAIN[64]},
-}
-_NEAREST = {
-    "cdna1": "cdna3",
-    "cdna2": "cdna3",
-    "rdna1": "rdna3",
-    "rdna2": "rdna3",
-    "rdna4m": "rdna3",
-}
-
-
 def bank_rule(target: Target, bits: int, is_store: bool) -> BankRule:
     """The rule of a plain load or store of `bits` per lane."""
-    width = max(32, bits)
-    table = _WRITES if is_store else _READS
-    if target.family in table:
-        return table[target.family][width]
-    if target.family == "gfx1250":
-        return _by_width(64, assumed=True)[width]
-    return table.get(_NEAREST.get(target.family, ""), _GUESSED)[width]._replace(assumed=True)
+    width, row = max(32, bits), target.chip.banks
+    banks = row.writing if is_store else row.reading
+    assumed = width not in (row.known_writes if is_store else row.known_reads)
+    if width == 128 and row.crossed and not is_store:
+        return BankRule(banks, row.crossed, assumed)
+    return consecutive(banks * 32 // width, banks, assumed)
 
 
 @cache

@@ -2,7 +2,10 @@
 
 from tritonir.rewrite.builder import Builder
 from tritonir.rewrite.edits import clone, clone_region, erase_if_dead, replace
+from tritonir.rewrite.elements import element_at
+from tritonir.rewrite.folding import fold
 from tritonir.rewrite.matching import apply_rules, constant_value, producer
+from tritonir.rewrite.retyping import retype
 
 __all__ = [
     "Builder",
@@ -10,7 +13,10 @@ __all__ = [
     "clone",
     "clone_region",
     "constant_value",
+    "element_at",
     "erase_if_dead",
+    "fold",
     "producer",
     "replace",
+    "retype",
 ]

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tritonir import syntax
-from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning
+from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning, declare_rules
 from tritonir.ir import Module, Operation
 from tritonir.runtime.arguments import triton_type_name
 from tritonir.runtime.cache import cached_job
@@ -23,6 +23,10 @@ from tritonir.transforms.framework.base import Remark
 
 STAGES = {"hip": ("ttgir", "llir", "amdgcn", "hsaco"), "cuda": ("ttgir", "llir", "ptx", "cubin")}
 LAYOUTS_REPLACED = "layouts-replaced"
+declare_rules(
+    "tritonir-compile",
+    {LAYOUTS_REPLACED: "The module's layouts do not suit the chip, so Triton chose new ones."},
+)
 _GLUON_SUFFIXES = (".source", ".glir")
 
 
@@ -197,7 +201,7 @@ def warn_of_new_layouts(module: Module, target: Target, why: str) -> Remark:
         f" with Triton's choice for {target}: {why}"
     )
     diagnostic = Diagnostic(message, module.filename, severity="warning")
-    warnings.warn(TritonIRWarning(diagnostic), stacklevel=4)
+    warnings.warn(TritonIRWarning(diagnostic, LAYOUTS_REPLACED), stacklevel=4)
     as_remark = diagnostic._replace(severity="remark")
     return Remark("retarget", "note", "tt.func", kernel.name, as_remark, None, LAYOUTS_REPLACED)
 

@@ -11,9 +11,10 @@ from typing import Any
 from tritonir import syntax
 from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.interpreter.checks import condition_failures, mark_failures
-from tritonir.launches.launch import Grid, Launch, as_grid
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
+from tritonir.launches.arguments import Grid, as_grid
+from tritonir.launches.launch import Launch
 from tritonir.runtime.compiler import CompiledModule, compile_module, warn_of_new_layouts
 from tritonir.runtime.devices import LaunchError
 from tritonir.runtime.installed import require_triton

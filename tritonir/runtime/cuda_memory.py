@@ -12,7 +12,8 @@ import numpy as np
 import torch
 
 from tritonir.launches.allocation import Allocation, Buffer
-from tritonir.launches.launch import Launch, Pointer
+from tritonir.launches.arguments import Pointer
+from tritonir.launches.launch import Launch
 from tritonir.launches.memory import Memory
 
 _CHUNK_ELEMENTS = 1 << 26

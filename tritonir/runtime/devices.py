@@ -22,10 +22,10 @@ from tritonir.interpreter import (
 )
 from tritonir.interpreter.behaviours import Behaviours
 from tritonir.interpreter.checks import assume_failures, condition_failures, mark_failures
-from tritonir.launches.launch import Grid
 from tritonir.interpreter.tolerances import rounding_floor
 from tritonir.interpreter.verdicts import judge
 from tritonir.ir import Module
+from tritonir.launches.arguments import Grid
 
 Progress = Callable[[int, int], None]
 _Runner = Callable[[Module, Launch, RunOptions], RunResult]

@@ -7,10 +7,10 @@ import numpy as np
 from tritonir.diagnostics import TritonIRError
 from tritonir.emulator import load_kernel
 from tritonir.emulator.assembly import ARCHITECTURE
-from tritonir.launches.dtypes import dtype_of
-from tritonir.launches.launch import Launch
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
+from tritonir.launches.dtypes import dtype_of
+from tritonir.launches.launch import Launch
 from tritonir.runtime.compiler import CompiledModule, compile_module
 
 

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
-from tritonir.launches.allocation import Allocation, Buffer
-from tritonir.launches.dtypes import Array, unsigned_dtype
-from tritonir.launches.launch import Launch, Pointer
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
+from tritonir.launches.allocation import Allocation, Buffer
+from tritonir.launches.arguments import Pointer
+from tritonir.launches.dtypes import Array, unsigned_dtype
+from tritonir.launches.launch import Launch
 from tritonir.runtime.compiler import compile_module
 from tritonir.runtime.hip_library import HipLibrary
 from tritonir.runtime.installed import require_triton

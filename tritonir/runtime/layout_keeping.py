@@ -11,8 +11,6 @@ from tritonir.rewrite.substitute import map_children, substitute_in
 from tritonir.syntax.text.source import FileSource
 from tritonir.targets import Target
 
-_MFMA_VERSIONS = {"cdna2": 2, "cdna3": 3, "cdna4": 4}
-
 
 def move_with_layouts(module: Module, own: Target, target: Target) -> str | None:
     """Change the module in place, or leave it and say why its layouts cannot stay.
@@ -32,7 +30,7 @@ def move_with_layouts(module: Module, own: Target, target: Target) -> str | None
     if not runs_as_it_is:
         if special := next(filter(_needs_its_family, module.walk()), None):
             return f"{special.name} may not exist there"
-        version = _MFMA_VERSIONS.get(target.family, 0)
+        version = target.chip.mfma_version
         if not all(exists_in_mfma_version(dot, version) for dot in dots):
             return "a dot needs other matrix instructions there"
         if dots:

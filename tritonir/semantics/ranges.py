@@ -1,8 +1,8 @@
-"""Ranges of fixed-width integers, and what each op does to them."""
+"""Ranges of fixed-width integers."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -55,6 +55,11 @@ class Range(NamedTuple):
         return self.smin if self.smin == self.smax else None
 
     @property
+    def divisor(self) -> int:
+        """A power of two that divides every value."""
+        return 1 << self.zeros
+
+    @property
     def umin(self) -> int:
         return 0 if self.smin < 0 <= self.smax else self.smin % (1 << self.bits)
 
@@ -105,158 +110,6 @@ class Range(NamedTuple):
 
     def __str__(self) -> str:
         return f"[{self.smin}, {self.smax}]"
-
-
-Rule = Callable[..., Range]
-BINARY_RULES: dict[str, Rule] = {}
-"""By op name: (left, right) to result."""
-CAST_RULES: dict[str, Rule] = {}
-"""By op name: (operand, result width) to result."""
-
-
-def _rule(table: dict[str, Rule], name: str) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
-        table[name] = rule
-        return rule
-
-    return register
-
-
-def result_range(name: str, operands: Sequence[Range], bits: int) -> Range:
-    """An op with no rule gets its type's whole range."""
-    if name in BINARY_RULES:
-        return BINARY_RULES[name](*operands)
-    if name in CAST_RULES:
-        return CAST_RULES[name](operands[0], bits)
-    return Range.full(bits)
-
-
-@_rule(BINARY_RULES, "arith.addi")
-def _add(a: Range, b: Range) -> Range:
-    return Range.wrapping(a.bits, a.smin + b.smin, a.smax + b.smax, min(a.zeros, b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.subi")
-def _subtract(a: Range, b: Range) -> Range:
-    return Range.wrapping(a.bits, a.smin - b.smax, a.smax - b.smin, min(a.zeros, b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.muli")
-def _multiply(a: Range, b: Range) -> Range:
-    corners = (a.smin * b.smin, a.smin * b.smax, a.smax * b.smin, a.smax * b.smax)
-    return Range.wrapping(a.bits, min(corners), max(corners), min(a.bits, a.zeros + b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.divsi")
-def _divide(a: Range, b: Range) -> Range:
-    # Division by zero is undefined, so the divisors nearest to it are 1 and -1.
-    divisors = [d for d in (b.smin, b.smax, -1, 1) if d and b.smin <= d <= b.smax]
-    quotients = [_truncated_quotient(n, d) for n in (a.smin, a.smax) for d in divisors]
-    if not quotients:
-        return Range.full(a.bits)
-    divisor_zeros = b.zeros if b.value is not None else a.zeros
-    is_exact = b.value == 1 << divisor_zeros and a.zeros > divisor_zeros
-    zeros = a.zeros - divisor_zeros if is_exact else 0
-    return Range.wrapping(a.bits, min(quotients), max(quotients), zeros)
-
-
-def _truncated_quotient(numerator: int, divisor: int) -> int:
-    quotient = abs(numerator) // abs(divisor)
-    return quotient if (numerator < 0) == (divisor < 0) else -quotient
-
-
-@_rule(BINARY_RULES, "arith.remsi")
-def _remainder(a: Range, b: Range) -> Range:
-    largest = max(-b.smin, b.smax, 1) - 1
-    low, high = max(min(a.smin, 0), -largest), min(max(a.smax, 0), largest)
-    return Range.wrapping(a.bits, low, high, min(a.zeros, b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.divui")
-def _divide_unsigned(a: Range, b: Range) -> Range:
-    return Range.wrapping(a.bits, a.umin // max(b.umax, 1), a.umax // max(b.umin, 1))
-
-
-@_rule(BINARY_RULES, "arith.remui")
-def _remainder_unsigned(a: Range, b: Range) -> Range:
-    return Range.wrapping(a.bits, 0, min(a.umax, max(b.umax, 1) - 1), min(a.zeros, b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.minsi")
-def _minimum(a: Range, b: Range) -> Range:
-    return Range.wrapping(a.bits, min(a.smin, b.smin), min(a.smax, b.smax), min(a.zeros, b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.maxsi")
-def _maximum(a: Range, b: Range) -> Range:
-    return Range.wrapping(a.bits, max(a.smin, b.smin), max(a.smax, b.smax), min(a.zeros, b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.minui")
-def _minimum_unsigned(a: Range, b: Range) -> Range:
-    return Range.wrapping(a.bits, min(a.umin, b.umin), min(a.umax, b.umax), min(a.zeros, b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.maxui")
-def _maximum_unsigned(a: Range, b: Range) -> Range:
-    return Range.wrapping(a.bits, max(a.umin, b.umin), max(a.umax, b.umax), min(a.zeros, b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.andi")
-def _and(a: Range, b: Range) -> Range:
-    return Range.wrapping(a.bits, 0, min(a.umax, b.umax), max(a.zeros, b.zeros))
-
-
-@_rule(BINARY_RULES, "arith.ori")
-@_rule(BINARY_RULES, "arith.xori")
-def _or(a: Range, b: Range) -> Range:
-    if has_disjoint_bits(a, b):
-        return _add(a, b)
-    ones = (1 << max(a.umax, b.umax).bit_length()) - 1
-    return Range.wrapping(a.bits, 0, ones, min(a.zeros, b.zeros))
-
-
-def has_disjoint_bits(a: Range, b: Range) -> bool:
-    """Whether no bit is set in both, so that `a | b` is `a + b`."""
-    return b.umax >> a.zeros == 0 or a.umax >> b.zeros == 0
-
-
-def _is_defined_shift(amount: Range) -> bool:
-    return amount.umax < amount.bits
-
-
-@_rule(BINARY_RULES, "arith.shli")
-def _shift_left(a: Range, b: Range) -> Range:
-    if not _is_defined_shift(b):
-        return Range.full(a.bits)
-    corners = [n << shift for n in (a.smin, a.smax) for shift in (b.umin, b.umax)]
-    return Range.wrapping(a.bits, min(corners), max(corners), min(a.bits, a.zeros + b.umin))
-
-
-@_rule(BINARY_RULES, "arith.shrsi")
-def _shift_right(a: Range, b: Range) -> Range:
-    if not _is_defined_shift(b):
-        return Range.full(a.bits)
-    corners = [n >> shift for n in (a.smin, a.smax) for shift in (b.umin, b.umax)]
-    return Range.wrapping(a.bits, min(corners), max(corners), max(0, a.zeros - b.umax))
-
-
-@_rule(BINARY_RULES, "arith.shrui")
-def _shift_right_unsigned(a: Range, b: Range) -> Range:
-    if not _is_defined_shift(b):
-        return Range.full(a.bits)
-    return Range.wrapping(a.bits, a.umin >> b.umax, a.umax >> b.umin, max(0, a.zeros - b.umax))
-
-
-@_rule(CAST_RULES, "arith.extsi")
-@_rule(CAST_RULES, "arith.trunci")
-def _resize(a: Range, bits: int) -> Range:
-    return Range.wrapping(bits, a.smin, a.smax, min(a.zeros, bits))
-
-
-@_rule(CAST_RULES, "arith.extui")
-def _extend_unsigned(a: Range, bits: int) -> Range:
-    return Range.wrapping(bits, a.umin, a.umax, a.zeros)
 
 
 def most_trips(start: Range, stop: Range, step: Range) -> int | None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from math import isinf
 from typing import NamedTuple
 
-from tritonir.analysis.integers.facts import Axes, own_axes
-from tritonir.analysis.integers.ranges import Ranges, RangesGiven
 from tritonir.analysis.addresses.splits import Split
 from tritonir.analysis.addresses.terms import Lanes, Span, Uniform, span_given
+from tritonir.analysis.integers.facts import Axes, own_axes
+from tritonir.analysis.integers.ranges import Ranges, RangesGiven
 from tritonir.dialects import access_of
 from tritonir.ir import Function, Operation, Value, i64
 
@@ -19,6 +19,7 @@ _ALIGNED_SHIFT = 16
 class Access(NamedTuple):
     op: Operation
     pointers: Value
+    writes: bool
 
     @property
     def axes(self) -> Axes:
@@ -35,7 +36,7 @@ def accesses_of(function: Function) -> list[Access]:
 
 def pointer_access(op: Operation) -> Access | None:
     found = access_of(op)
-    return Access(op, found.address) if found and found.is_through_pointers else None
+    return Access(op, found.address, found.writes) if found and found.is_through_pointers else None
 
 
 def offset_span(split: Split, active: RangesGiven | None, access: Access) -> Span:

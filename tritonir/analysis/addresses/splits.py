@@ -5,18 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tritonir.analysis.launch.bounds import NO_CLAUSES, Clauses
-from tritonir.analysis.integers.facts import HINTS
-from tritonir.semantics.ranges import (
-    BINARY_RULES,
-    CAST_RULES,
-    Range,
-    has_disjoint_bits,
-    signed_limits,
-)
-from tritonir.analysis.launch.launch_bounds import LaunchBounds
-from tritonir.analysis.integers.ranges import Ranges, integer_bits
 from tritonir.analysis.addresses.terms import Kind, Lanes, Uniform, is_division
+from tritonir.analysis.integers.facts import HINTS
+from tritonir.analysis.integers.ranges import Ranges, integer_bits
+from tritonir.analysis.launch.bounds import NO_CLAUSES, Clauses
+from tritonir.analysis.launch.launch_bounds import LaunchBounds
 from tritonir.dialects import moves_elements
 from tritonir.ir import (
     Attribute,
@@ -31,11 +24,13 @@ from tritonir.ir import (
     i32,
     i64,
 )
+from tritonir.semantics.integers import BINARY_OPS, CAST_OPS, has_disjoint_bits
+from tritonir.semantics.ranges import Range, signed_limits
 
 _POINTER_CASTS = ("tt.bitcast", "tt.int_to_ptr", "tt.ptr_to_int")
 _MONOTONE = ("arith.divsi", "arith.shrsi", "arith.minsi", "arith.maxsi")
 _COMPUTED = frozenset(
-    (*BINARY_RULES, *CAST_RULES, *_POINTER_CASTS, "tt.addptr", "arith.select", "arith.cmpi")
+    (*BINARY_OPS, *CAST_OPS, *_POINTER_CASTS, "tt.addptr", "arith.select", "arith.cmpi")
 )
 _WIDEST_RECENTRED = 1 << 24
 _NARROW_SPAN = 1 << 12
@@ -147,7 +142,7 @@ class SplitRules:
             return self._sum(op, *operands)
         if all(split.lanes is None for split in operands):
             return self._of_scalars(op, operands)
-        if name in CAST_RULES:
+        if name in CAST_OPS:
             return self._resize(op, first)
         if name in ("arith.muli", "arith.shli"):
             return self._product(op, *operands)

@@ -6,16 +6,25 @@ from enum import Enum, auto
 from math import inf
 from typing import NamedTuple
 
-from tritonir.analysis.launch.bounds import NO_CLAUSES, Clauses
-from tritonir.semantics.ranges import Range
-from tritonir.analysis.launch.launch_bounds import LaunchBounds
-from tritonir.analysis.integers.ranges import Ranges, integer_bits
 from tritonir.analysis.addresses.splits import Split, SplitRules, is_pointer, is_splittable
-from tritonir.analysis.addresses.terms import UNBOUNDED, Lanes, Merge, Span, Term, Uniform, hull, lane_steps
+from tritonir.analysis.addresses.terms import (
+    UNBOUNDED,
+    Lanes,
+    Merge,
+    Span,
+    Term,
+    Uniform,
+    hull,
+    lane_steps,
+)
 from tritonir.analysis.flow.traversal import evaluate_after_inputs
+from tritonir.analysis.integers.ranges import Ranges, integer_bits
+from tritonir.analysis.launch.bounds import NO_CLAUSES, Clauses
+from tritonir.analysis.launch.launch_bounds import LaunchBounds
 from tritonir.dialects import moves_elements
 from tritonir.dialects.flow import Channel, shares_values
 from tritonir.ir import Operation, TensorType, Value
+from tritonir.semantics.ranges import Range
 
 _ROUNDS_BEFORE_WIDENING = 3
 _MOST_ROUNDS = 8

@@ -7,10 +7,11 @@ from math import inf
 from typing import Literal
 
 from tritonir.analysis.integers.facts import Axes, source_axes
-from tritonir.semantics.ranges import Range, result_range, signed_limits, trailing_zeros
 from tritonir.analysis.integers.ranges import RangesGiven
 from tritonir.dialects.flow import Channel
 from tritonir.ir import Attribute, IntType, Operation, Type, Value, i32
+from tritonir.semantics.integers import result_range
+from tritonir.semantics.ranges import Range, signed_limits, trailing_zeros
 
 Span = tuple[float, float]
 """Exact integer bounds, or infinities."""

@@ -6,9 +6,9 @@ import json
 from dataclasses import asdict, dataclass
 
 from tritonir.analysis.describe.architecture import least_architecture
-from tritonir.analysis.performance.matrix_instructions import DOTS, accumulator_of, instruction_of
-from tritonir.analysis.flow.origins import PointerOrigins, is_address
 from tritonir.analysis.describe.requirements import launch_requirements
+from tritonir.analysis.flow.origins import PointerOrigins, is_address
+from tritonir.analysis.performance.matrix_instructions import DOTS, accumulator_of, instruction_of
 from tritonir.analysis.performance.shared_memory import estimate_shared_memory
 from tritonir.diagnostics import printable
 from tritonir.dialects.table import version_text

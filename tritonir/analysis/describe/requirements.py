@@ -4,21 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tritonir.launches.argument_names import ArgumentNames
-from tritonir.launches.conditions import launch_condition
 from tritonir.analysis.flow.origins import is_address
 from tritonir.ir import Function, Value
+from tritonir.launches.argument_names import ArgumentNames
+from tritonir.launches.conditions import launch_condition
 from tritonir.rewrite import constant_value
+from tritonir.semantics.integers import integer_op
 
-_OPERATORS = {
-    "arith.addi": "+",
-    "arith.subi": "-",
-    "arith.muli": "*",
-    "arith.divsi": "/",
-    "arith.remsi": "%",
-    "arith.andi": "&",
-    "arith.ori": "|",
-}
 _COMPARISONS = {"eq": "==", "ne": "!=", "slt": "<", "sle": "<=", "sgt": ">", "sge": ">="}
 _GRID_QUERIES = {"tt.get_program_id": "program_id", "tt.get_num_programs": "num_programs"}
 _MAX_DEPTH = 6
@@ -73,9 +65,11 @@ def _expression(function: Function, value: Value, depth: int) -> str | None:
         return f"{_GRID_QUERIES[op.name]}({'xyz'.index(op.attr('axis'))})"
     if op.name == "arith.extsi":
         return _expression(function, op.operands[0], depth)
-    is_comparison = op.name == "arith.cmpi"
-    symbol = _COMPARISONS.get(op.attr("predicate")) if is_comparison else _OPERATORS.get(op.name)
-    if symbol is None or depth == 0:
+    row = integer_op(op.name)
+    symbol = (
+        row.symbol if row else op.name == "arith.cmpi" and _COMPARISONS.get(op.attr("predicate"))
+    )
+    if not symbol or depth == 0:
         return None
     left, right = (_expression(function, operand, depth - 1) for operand in op.operands)
     return left and right and f"({left} {symbol} {right})"

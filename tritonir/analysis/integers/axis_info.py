@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import deque
 
-from tritonir.analysis.integers.axis_rules import ANY, RULES, Axis, AxisInfo, unknown
+from tritonir.analysis.integers.axis_rules import ANY, RULES, Axis, AxisInfo, Rule, unknown
 from tritonir.analysis.integers.facts import HINTS
 from tritonir.dialects.flow import destinations, is_control_flow
 from tritonir.ir import Function, Module, Operation, Value
@@ -26,14 +26,7 @@ class AxisAnalysis:
         self._known: dict[Value, AxisInfo] = {}
         ops = [op for function in functions for op in function.walk()]
         self._pending, self._queued = deque(ops), set(ops)
-        called = {op.attr("callee") for op in ops if op.name == "tt.call"}
-        for function in functions:
-            if function.name not in called:
-                for index, argument in enumerate(function.arguments):
-                    marks = function.argument_attributes(index)
-                    self._join(
-                        argument, _hinted(unknown(argument.type), list(map(marks.get, HINTS)))
-                    )
+        self._enter(functions, ops)
         while self._pending:
             op = self._pending.popleft()
             self._queued.remove(op)
@@ -41,6 +34,20 @@ class AxisAnalysis:
 
     def __getitem__(self, value: Value) -> AxisInfo:
         return self._known.get(value) or unknown(value.type)
+
+    def _enter(self, functions: list[Function], ops: list[Operation]) -> None:
+        called = {op.attr("callee") for op in ops if op.name == "tt.call"}
+        for function in (function for function in functions if function.name not in called):
+            for index, argument in enumerate(function.arguments):
+                marks = list(map(function.argument_attributes(index).get, HINTS))
+                self._join(argument, _hinted(unknown(argument.type), marks))
+
+    def _rule_for(self, op: Operation) -> Rule | None:
+        return RULES.get(op.name)
+
+    def _refined(self, value: Value, info: AxisInfo) -> AxisInfo:
+        op = value.op
+        return _hinted(info, [op.attr(name) for name in HINTS]) if op and op.attributes else info
 
     def _join(self, value: Value, info: AxisInfo) -> None:
         old = self._known.get(value)
@@ -63,15 +70,15 @@ class AxisAnalysis:
             self._visit_induction_variable(op)
         if steers:
             return
-        rule = RULES.get(op.name)
+        rule = self._rule_for(op)
         if rule is None or len(op.results) != 1:
             inner = [] if op.name == "tt.func" else op.regions
             arguments = [a for region in inner for block in region.blocks for a in block.arguments]
             for value in op.results + arguments:
-                self._join(value, _with_hints(value, unknown(value.type)))
+                self._join(value, self._refined(value, unknown(value.type)))
         elif all(operand in self._known for operand in op.operands):
             info = rule(op, *(self._known[operand] for operand in op.operands))
-            self._join(op.result, _with_hints(op.result, info.normalized(op.result.type)))
+            self._join(op.result, self._refined(op.result, info.normalized(op.result.type)))
 
     def _receivers(self, op: Operation, position: int) -> list[Value]:
         if op.name == "tt.call" and (callee := self._callees.get(op.attr("callee"))):
@@ -83,13 +90,6 @@ class AxisAnalysis:
         if start and step:
             divisibility = min(start.divisibility[0], step.divisibility[0])
             self._join(loop.regions[0].entry.arguments[0], AxisInfo((Axis(1, divisibility, 1),)))
-
-
-def _with_hints(value: Value, info: AxisInfo) -> AxisInfo:
-    op = value.op
-    if op is None or not op.attributes:
-        return info
-    return _hinted(info, [op.attr(name) for name in HINTS])
 
 
 def _hinted(info: AxisInfo, hints: list[object]) -> AxisInfo:

@@ -8,6 +8,7 @@ from math import prod
 from typing import NamedTuple
 
 from tritonir.ir import DenseAttr, IntAttr, Operation, PointerType, Type, bit_width
+from tritonir.semantics.integers import compute
 
 ANY = 1 << 62
 """The divisibility of zero."""
@@ -112,17 +113,19 @@ def _rule(*names: str) -> Callable[[Rule], Rule]:
     return register
 
 
-def _per_axis(rule: Callable[[Axis, Axis], Axis], left: AxisInfo, right: AxisInfo) -> AxisInfo:
+def per_axis(rule: Callable[[Axis, Axis], Axis], left: AxisInfo, right: AxisInfo) -> AxisInfo:
     return AxisInfo(tuple(map(rule, left.axes, right.axes)))
 
 
-def _folded(fold: Callable[[int, int], int], left: AxisInfo, right: AxisInfo) -> AxisInfo | None:
+def folded(op: Operation, left: AxisInfo, right: AxisInfo) -> AxisInfo | None:
     if left.constant is None or right.constant is None:
         return None
-    return AxisInfo((), fold(left.constant, right.constant))
+    bits = bit_width(op.result.type) or 64
+    number = compute(op.name, (left.constant, right.constant), bits, bits)
+    return None if number is None else AxisInfo((), number)
 
 
-def _only_constancy(a: Axis, b: Axis) -> Axis:
+def only_constancy(a: Axis, b: Axis) -> Axis:
     return Axis(constancy=min(a.constancy, b.constancy))
 
 
@@ -219,9 +222,9 @@ def _reshape(op: Operation, source: AxisInfo) -> AxisInfo:
 @_rule("arith.addi", "arith.subi", "tt.addptr")
 def _add(op: Operation, left: AxisInfo, right: AxisInfo) -> AxisInfo:
     if op.name == "arith.subi":
-        return _folded(operator.sub, left, right) or _per_axis(_difference, left, right)
+        return folded(op, left, right) or per_axis(_difference, left, right)
     step = step_of(op.result.type)
-    return _folded(lambda a, b: a + b * step, left, right) or added(left, right, step)
+    return folded(op, left, right) or added(left, right, step)
 
 
 def added(base: AxisInfo, offsets: AxisInfo, step: int) -> AxisInfo:
@@ -233,7 +236,7 @@ def added(base: AxisInfo, offsets: AxisInfo, step: int) -> AxisInfo:
         divisibility = min(a.divisibility_every(every, step), b.divisibility_every(every) * step)
         return Axis(run, divisibility, min(a.constancy, b.constancy))
 
-    return _per_axis(total, base, offsets)
+    return per_axis(total, base, offsets)
 
 
 def _difference(a: Axis, b: Axis) -> Axis:
@@ -256,7 +259,7 @@ def _multiply(op: Operation, left: AxisInfo, right: AxisInfo) -> AxisInfo:
         divisibility = a.divisibility_every(1) * b.divisibility_every(1)
         return Axis(1, divisibility, min(a.constancy, b.constancy))
 
-    return _folded(operator.mul, left, right) or _per_axis(product, left, right)
+    return folded(op, left, right) or per_axis(product, left, right)
 
 
 def _run_within_multiple(size: int, dividend: Axis, divisor: Axis) -> int:
@@ -280,8 +283,8 @@ def _divide(op: Operation, left: AxisInfo, right: AxisInfo) -> AxisInfo:
         constancy = max(min(a.constancy, b.constancy), _run_within_multiple(size, a, b))
         return Axis(1, max(1, a.divisibility_every(1) // exact) if exact else 1, constancy)
 
-    folded = _folded(operator.floordiv, left, right) if _are_natural(left, right) else None
-    return folded or AxisInfo(tuple(map(quotient, _sizes(op.result.type), left.axes, right.axes)))
+    known = folded(op, left, right) if _are_natural(left, right) else None
+    return known or AxisInfo(tuple(map(quotient, _sizes(op.result.type), left.axes, right.axes)))
 
 
 @_rule("arith.remsi", "arith.remui")
@@ -294,8 +297,8 @@ def _remainder(op: Operation, left: AxisInfo, right: AxisInfo) -> AxisInfo:
         divisibility = min(a.divisibility_every(run), b.divisibility_every(1))
         return Axis(run, divisibility, min(a.constancy, b.constancy))
 
-    folded = _folded(operator.mod, left, right) if _are_natural(left, right) else None
-    return folded or AxisInfo(tuple(map(remainder, _sizes(op.result.type), left.axes, right.axes)))
+    known = folded(op, left, right) if _are_natural(left, right) else None
+    return known or AxisInfo(tuple(map(remainder, _sizes(op.result.type), left.axes, right.axes)))
 
 
 @_rule("arith.shli", "arith.shrsi", "arith.shrui")
@@ -310,23 +313,19 @@ def _shift(op: Operation, left: AxisInfo, right: AxisInfo) -> AxisInfo:
         divisibility = shift(a.divisibility_every(1), amount or unknown_amount)
         return Axis(1, max(1, divisibility), min(a.constancy, b.constancy))
 
-    folded = _folded(shift, left, right) if amount and _are_natural(left, right) else None
-    return folded or _per_axis(shifted, left, right)
+    known = folded(op, left, right) if amount and _are_natural(left, right) else None
+    return known or per_axis(shifted, left, right)
 
 
-_BITWISE = {"arith.andi": operator.and_, "arith.ori": operator.or_, "arith.xori": operator.xor}
-
-
-@_rule(*_BITWISE)
+@_rule("arith.andi", "arith.ori", "arith.xori")
 def _bitwise(op: Operation, left: AxisInfo, right: AxisInfo) -> AxisInfo:
-    return _folded(_BITWISE[op.name], left, right) or _per_axis(_only_constancy, left, right)
+    return folded(op, left, right) or per_axis(only_constancy, left, right)
 
 
 @_rule("arith.maxsi", "arith.maxui", "arith.minsi", "arith.minui")
 def _extreme(op: Operation, left: AxisInfo, right: AxisInfo) -> AxisInfo:
-    choose = max if op.name.startswith("arith.max") else min
-    folded = _folded(choose, left, right) if _are_natural(left, right) else None
-    return folded or left.join(right, op.result.type)
+    known = folded(op, left, right) if _are_natural(left, right) else None
+    return known or left.join(right, op.result.type)
 
 
 @_rule("arith.cmpi")

@@ -5,20 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tritonir.analysis.flow.loops import compares_signed, increments, kernel_test, loop_bounds
 from tritonir.analysis.integers import facts as conditions
 from tritonir.analysis.integers.facts import NO_FACTS, Axes, Facts
-from tritonir.analysis.flow.loops import compares_signed, increments, kernel_test, loop_bounds
-from tritonir.semantics.ranges import (
-    BINARY_RULES,
-    CAST_RULES,
-    Range,
-    most_trips,
-    result_range,
-    trailing_zeros,
-)
 from tritonir.dialects import moves_elements, view_of
 from tritonir.dialects.flow import Channel, Flow
 from tritonir.ir import Block, Function, IntType, Operation, Region, Value
+from tritonir.semantics.integers import BINARY_OPS, CAST_OPS, result_range
+from tritonir.semantics.ranges import Range, most_trips, trailing_zeros
 
 MOST_PROGRAMS = 2**31 - 1
 _ROUNDS_BEFORE_WIDENING = 2
@@ -26,7 +20,7 @@ _MOST_ROUNDS = 7
 # Rounds multiply with nesting. Deeper loops get one round, from whole ranges.
 _DEEPEST_ITERATED_LOOP = 3
 _DEEPEST_REEVALUATION = 12
-_DERIVED = BINARY_RULES.keys() | CAST_RULES.keys() | {"arith.select"}
+_DERIVED = BINARY_OPS.keys() | CAST_OPS.keys() | {"arith.select"}
 
 Lookup = Callable[[Value], Range]
 
@@ -367,7 +361,7 @@ def _constant_range(op: Operation, bits: int) -> Range:
 def evaluate(op: Operation, bits: int, lookup: Lookup) -> Range:
     """The range of an op's `bits`-wide results."""
     name, operands = op.name, op.operands
-    if name in BINARY_RULES or name in CAST_RULES:
+    if name in BINARY_OPS or name in CAST_OPS:
         return result_range(name, [lookup(operand) for operand in operands], bits)
     if view_of(op):
         return lookup(operands[0])

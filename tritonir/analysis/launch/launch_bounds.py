@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from functools import reduce
 from math import isinf
 
-from tritonir.launches import polynomials
+from tritonir.analysis.addresses.terms import Lanes, is_division, lane_steps
+from tritonir.analysis.flow.loops import compares_signed, increments, loop_bounds, loop_of_counter
+from tritonir.analysis.integers.facts import Axes, source_axes, subject_of
+from tritonir.analysis.integers.ranges import RangesGiven
 from tritonir.analysis.launch.bounds import (
     EXACT_RULES,
     NARROW_RANGE,
@@ -17,9 +20,10 @@ from tritonir.analysis.launch.bounds import (
     floor_quotient,
     is_vague,
 )
-from tritonir.analysis.integers.facts import Axes, source_axes, subject_of
-from tritonir.analysis.flow.loops import compares_signed, increments, loop_bounds, loop_of_counter
-from tritonir.semantics.ranges import Range, signed_limits
+from tritonir.dialects import moves_elements
+from tritonir.dialects.flow import Channel
+from tritonir.ir import IntType, Operation, Value, i64
+from tritonir.launches import polynomials
 from tritonir.launches.polynomials import (
     GRID_AXES,
     Polynomial,
@@ -28,11 +32,7 @@ from tritonir.launches.polynomials import (
     maximum,
     signs_needed,
 )
-from tritonir.analysis.integers.ranges import RangesGiven
-from tritonir.analysis.addresses.terms import Lanes, is_division, lane_steps
-from tritonir.dialects import moves_elements
-from tritonir.dialects.flow import Channel
-from tritonir.ir import IntType, Operation, Value, i64
+from tritonir.semantics.ranges import Range, signed_limits
 
 _DEEPEST = 60
 

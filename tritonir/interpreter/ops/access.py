@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from tritonir.interpreter.choices import Freedom
-from tritonir.launches.dtypes import Array, Data, bits_of, dtype_of, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import Compute, Unsupported, by_name, meaning
+from tritonir.interpreter.machine import Compute, Machine, Unsupported
+from tritonir.interpreter.meanings import by_name, meaning
 from tritonir.interpreter.ops.blocks import load_through_block, store_through_block
 from tritonir.interpreter.ops.integers import reader
 from tritonir.interpreter.ops.lanes import ATOMICS, Lanes
 from tritonir.ir import Operation, PointerType, TensorType, Type
+from tritonir.launches.dtypes import Array, Data, bits_of, dtype_of, in_full
 from tritonir.targets import target_of
 
 _NUM_RECORDS = 2**31 - 2

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tritonir.launches.dtypes import Array, Data, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import Compute, Unsupported, meaning
+from tritonir.interpreter.machine import Compute, Machine, Unsupported
+from tritonir.interpreter.meanings import meaning
 from tritonir.interpreter.ops.lanes import ATOMICS, Lanes
 from tritonir.ir import Operation
+from tritonir.launches.dtypes import Array, Data, in_full
 
 # As a keyword, or as the number that an attribute dictionary holds.
 _NAN_PADDING = ("nan", 2)

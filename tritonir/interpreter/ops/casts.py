@@ -6,6 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
+from tritonir.interpreter.meanings import always, meaning
+from tritonir.interpreter.ops.integers import integer_bits, reader, wrapper
+from tritonir.ir import Attribute, DenseAttr, FloatAttr, IntAttr, MemDescType, Operation, Type
 from tritonir.launches.dtypes import (
     Array,
     Data,
@@ -13,10 +17,6 @@ from tritonir.launches.dtypes import (
     in_full,
     unsigned_dtype,
 )
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import MEANINGS, Compute, Unsupported, always, meaning
-from tritonir.interpreter.ops.integers import integer_bits, reader, wrapper
-from tritonir.ir import Attribute, DenseAttr, FloatAttr, IntAttr, MemDescType, Operation, Type
 
 _FP4_VALUES = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6], "f4")
 

@@ -6,11 +6,11 @@ import sys
 
 import numpy as np
 
-from tritonir.launches.dtypes import Data, dtype_of, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import Compute, Step, Unsupported, control, meaning
+from tritonir.interpreter.machine import Compute, Machine, Step, Unsupported
+from tritonir.interpreter.meanings import control, meaning
 from tritonir.interpreter.ops.integers import integer_bits, reader
 from tritonir.ir import Function, Module, Operation, Value
+from tritonir.launches.dtypes import Data, dtype_of, in_full
 
 _COMPARISON_SIGNS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 

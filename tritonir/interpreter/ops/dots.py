@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from tritonir.dialects.amdg import has_transposed_scales
-from tritonir.launches.dtypes import DTYPES, Array, Data, DType, dtype_of, in_full, is_float
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import Compute, Unsupported, by_name, meaning
+from tritonir.interpreter.machine import Compute, Machine, Unsupported
+from tritonir.interpreter.meanings import by_name, meaning
 from tritonir.interpreter.ops.casts import unpack_fp4
 from tritonir.ir import Operation
+from tritonir.launches.dtypes import DTYPES, Array, Data, DType, dtype_of, in_full, is_float
 
 _SCALED_FORMATS = {"e4m3": "f8E4M3FN", "e5m2": "f8E5M2", "bf16": "bf16", "fp16": "f16"}
 # A look-up is several times as fast as NumPy's own conversion.

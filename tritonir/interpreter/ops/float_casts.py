@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from tritonir.interpreter.machine import Compute, Machine
+from tritonir.interpreter.meanings import meaning
+from tritonir.ir import Operation
 from tritonir.launches.dtypes import (
     Array,
     Data,
@@ -14,9 +17,6 @@ from tritonir.launches.dtypes import (
     in_full,
     unsigned_dtype,
 )
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import Compute, meaning
-from tritonir.ir import Operation
 from tritonir.targets import Target, target_of
 
 _FIRST_CUDA_WITH_FLOAT8 = 89

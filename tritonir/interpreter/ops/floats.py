@@ -10,15 +10,15 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tritonir.launches.dtypes import Data, bits_of, dtype_of, is_float
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import MEANINGS, Compute, Unsupported, always, meaning
+from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
+from tritonir.interpreter.meanings import always, meaning
 from tritonir.interpreter.ops.integers import (
     count_leading_zeros,
     count_set_bits,
     count_trailing_zeros,
 )
 from tritonir.ir import Operation
+from tritonir.launches.dtypes import Data, bits_of, dtype_of, is_float
 
 
 def _maximum(a: Data, b: Data) -> Data:

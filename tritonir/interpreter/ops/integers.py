@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from tritonir.launches.dtypes import Data, bits_of, dtype_of, unsigned_dtype
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import MEANINGS, Compute, always, meaning
+from tritonir.interpreter.machine import MEANINGS, Compute, Machine
+from tritonir.interpreter.meanings import always, meaning
 from tritonir.ir import Operation, Type, bit_width
+from tritonir.launches.dtypes import Data, bits_of, dtype_of, unsigned_dtype
 
 Convert = Callable[[Data], Data]
 _NATIVE_WIDTHS = (8, 16, 32, 64)

@@ -7,10 +7,10 @@ from collections.abc import Callable
 import numpy as np
 
 from tritonir.interpreter.choices import Freedom
-from tritonir.launches.dtypes import Array, Data, bits_of, dtype_of, in_full
 from tritonir.interpreter.machine import Machine
-from tritonir.launches.memory import OutOfBounds
 from tritonir.ir import Operation, Type
+from tritonir.launches.dtypes import Array, Data, bits_of, dtype_of, in_full
+from tritonir.launches.memory import OutOfBounds
 
 ATOMICS: dict[str, Callable[[Array, Array], Array]] = {
     "and": np.bitwise_and,

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tritonir.launches.dtypes import Array, Data, dtype_of, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import Compute, Unsupported, meaning
+from tritonir.interpreter.machine import Compute, Machine, Unsupported
+from tritonir.interpreter.meanings import meaning
 from tritonir.ir import Operation
+from tritonir.launches.dtypes import Array, Data, dtype_of, in_full
 
 _UFUNCS: dict[str, np.ufunc] = {
     "arith.addf": np.add,

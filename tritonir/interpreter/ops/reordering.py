@@ -11,10 +11,10 @@ from math import prod
 
 import numpy as np
 
-from tritonir.launches.dtypes import Array, Data, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import Compute, meaning
+from tritonir.interpreter.machine import Compute, Machine
+from tritonir.interpreter.meanings import meaning
 from tritonir.ir import Operation, Type
+from tritonir.launches.dtypes import Array, Data, in_full
 from tritonir.layouts.linear import LayoutError
 from tritonir.layouts.registry import linear_of
 

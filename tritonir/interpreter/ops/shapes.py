@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from tritonir.launches.dtypes import Data, dtype_of, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import MEANINGS, Compute, always, meaning
+from tritonir.interpreter.machine import MEANINGS, Compute, Machine
+from tritonir.interpreter.meanings import always, meaning
 from tritonir.ir import Operation
+from tritonir.launches.dtypes import Data, dtype_of, in_full
 
 UNCHANGING = ("tt.splat", "tt.broadcast", "ttg.convert_layout", "amdg.in_thread_transpose")
 """Their result's data is their operand's."""

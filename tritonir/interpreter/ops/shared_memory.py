@@ -4,18 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from tritonir.launches.dtypes import Array, Data, dtype_of, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import (
-    MEANINGS,
-    Compute,
-    Unsupported,
-    always,
-    by_name,
-    meaning,
-)
+from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
+from tritonir.interpreter.meanings import always, by_name, meaning
 from tritonir.interpreter.ops.shapes import window
 from tritonir.ir import Operation
+from tritonir.launches.dtypes import Array, Data, dtype_of, in_full
 
 _ONLY_SYNCHRONISING = (
     *("gpu.barrier", "ttg.barrier", "ttg.local_barrier", "ttg.local_dealloc", "ttg.async_wait"),

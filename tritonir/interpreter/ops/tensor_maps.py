@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tritonir.launches.dtypes import Array, Data, in_full
-from tritonir.interpreter.machine import Machine
-from tritonir.interpreter.meanings import MEANINGS, Compute, Unsupported, always, by_name, meaning
+from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
+from tritonir.interpreter.meanings import always, by_name, meaning
 from tritonir.interpreter.ops.blocks import Window, reduction_of
 from tritonir.interpreter.ops.lanes import Lanes
 from tritonir.ir import Operation
+from tritonir.launches.dtypes import Array, Data, in_full
 
 # Far from every buffer, so that any other use of scratch memory is reported.
 _SCRATCH = 1 << 60

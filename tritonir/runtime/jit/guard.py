@@ -79,7 +79,7 @@ class GuardedKernel(CompiledKernel):  # type: ignore[misc]
     @property
     def module(self) -> Any:
         """Libraries such as NVSHMEM set up globals in it, so launches must use it from now on."""
-        vars(self)["run"] = _launcher_of(self._exported())
+        self.__dict__["run"] = _launcher_of(self._exported())
         return self._exported().module
 
     def __getattr__(self, name: str) -> Any:

@@ -11,7 +11,6 @@ from typing import Any
 from tritonir.diagnostics import Diagnostic
 from tritonir.ir import SourcePosition
 from tritonir.transforms.framework.base import Remark
-from tritonir.transforms.remarks import as_diagnostic
 
 METADATA_KEY = "tritonir"
 
@@ -42,7 +41,7 @@ class KernelReport:
     def lines(self) -> Iterator[str]:
         """Remarks go by their Python position alone, since the user has no file of this IR."""
         for remark in self.remarks:
-            yield f"{self.name}: {as_diagnostic(remark).message}"
+            yield f"{self.name}: {remark.finding.as_diagnostic().message}"
         if self.condition is not None:
             yield f"{self.name}: needs {self.condition}; {self.fallbacks} launches fell back"
         if self.failure is not None:

@@ -11,16 +11,16 @@ from triton import knobs
 from triton.runtime.cache import get_cache_manager
 
 from tritonir import syntax
-from tritonir.launches.conditions import launch_condition
 from tritonir.diagnostics import TritonIRError
+from tritonir.launches.conditions import launch_condition
 from tritonir.runtime.amd_stages import Stage, finish_ttgir, plain_ttgir_stage
 from tritonir.runtime.bindings import new_context, parse_module
 from tritonir.runtime.installed import installed_triton
 from tritonir.runtime.jit.guard import check_source
 from tritonir.runtime.jit.pipeline import Pipeline
 from tritonir.runtime.jit.report import METADATA_KEY
-from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.addressing.buffer_ops import has_rules_for
+from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.framework.manager import run_passes
 
 # Triton may compile in several threads, which a user's pass should not have to expect.
@@ -115,13 +115,13 @@ class Compilation:
 
             migrate(module, module.version)
         target = module.attr("ttg.target")
-        context = PassContext()
+        context = PassContext(guard=self._pipeline.guard)
         with _one_at_a_time:
             run_passes(module, self._pipeline.passes, context)
         if module.attr("ttg.target") != target:
             raise TritonIRError("a pass in the JIT must keep the module's target and layouts")
         condition = launch_condition(module.kernel)
-        if condition is not None and not self._pipeline.checks_launches:
+        if condition is not None and self._pipeline.guard != "launch":
             raise TritonIRError(f"this launcher cannot check the condition {condition}")
         record = self._record() | {"remarks": context.remarks}
         if condition is not None:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping
 from itertools import islice
 
-from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning
+from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning, declare_rules
 from tritonir.dialects.spelling import intended_name
 from tritonir.ir import Module
 from tritonir.syntax.text.cleanup import DUMP_HEADER
@@ -43,6 +43,10 @@ _OLD_SIGNS = (
 _MAX_NAMES_CHECKED = 200
 _SPLIT = "pass --split-input-file to treat each on its own, or cut out the one that you want"
 
+declare_rules(
+    "reading", {"unknown-op": "An op's name is unknown, but near that of an op in its dialect."}
+)
+
 
 def located(error: ParseError, file: FileSource, filename: str) -> Diagnostic:
     line = file.first_line + file.text.count("\n", 0, error.offset)
@@ -63,7 +67,8 @@ def warn_of_typos(names: Mapping[str, int], file: FileSource, filename: str) -> 
             message = f"unknown op '{name}'; did you mean '{intended}'?"
             note = "it is kept as an opaque op, which passes leave alone"
             found = located(ParseError(message, offset, note), file, filename)
-            warnings.warn(TritonIRWarning(found._replace(severity="warning")), stacklevel=3)
+            warning = TritonIRWarning(found._replace(severity="warning"), "unknown-op")
+            warnings.warn(warning, stacklevel=3)
 
 
 def check_contents(module: Module, file: FileSource) -> None:

@@ -6,11 +6,11 @@ from collections import deque
 from collections.abc import Mapping
 
 from tritonir.analysis.addresses.accesses import Access
-from tritonir.analysis.integers.facts import HINTS
-from tritonir.analysis.integers.ranges import integer_bits
 from tritonir.analysis.addresses.splits import Split
 from tritonir.analysis.addresses.terms import Lanes, Merge, Term, Uniform
 from tritonir.analysis.flow.traversal import evaluate_after_inputs
+from tritonir.analysis.integers.facts import HINTS
+from tritonir.analysis.integers.ranges import integer_bits
 from tritonir.dialects.flow import Channel, shares_values
 from tritonir.ir import Attribute, Block, Operation, Type, Value, i32
 from tritonir.rewrite import Builder

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from tritonir.analysis.addresses.accesses import Access, accesses_of, moved_into, offset_span
+from tritonir.analysis.addresses.splits import Split
 from tritonir.analysis.addresses.splitting import Addresses, Base
 from tritonir.analysis.flow.loops import kernel_test
-from tritonir.semantics.ranges import signed_limits
 from tritonir.analysis.integers.ranges import Ranges
-from tritonir.analysis.addresses.splits import Split
 from tritonir.ir import Function, Module
 from tritonir.rewrite import Builder
-from tritonir.transforms.framework.base import Pass, PassContext
-from tritonir.transforms.cleanup.dce import erase_unneeded
+from tritonir.rewrite.dead_code import erase_unneeded
+from tritonir.semantics.ranges import signed_limits
 from tritonir.transforms.addressing.materialize import Materializer
+from tritonir.transforms.framework.base import Pass, PassContext
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class RebasePointers(Pass):
     """Rewrite tensors of pointers as a scalar base plus 32-bit offsets, where that is exact."""
 
     name = "rebase-pointers"
+    reasons: ClassVar = {
+        "proved": "The access is now a scalar base plus 32-bit offsets.",
+        "offset-range": "Its lanes are not known to be within 2^31 elements of one scalar.",
+    }
 
     def run(self, module: Module, context: PassContext) -> None:
         is_kernel = kernel_test(module)

@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from tritonir.diagnostics import Diagnostic
-from tritonir.ir import Module, Operation, SourcePosition
+from tritonir.diagnostics import Diagnostic, Finding, TritonIRError, declare_rules
+from tritonir.ir import Function, Module, Operation, SourcePosition
+
+if TYPE_CHECKING:
+    from tritonir.transforms.framework.analyses import Analyses
+    from tritonir.transforms.guards.binding import Guard
+
+GUARDS = ("none", "launch", "kernel")
+_RECORD_VERSION = 1
 
 
 class Remark(NamedTuple):
@@ -27,29 +34,104 @@ class Remark(NamedTuple):
     blame: str | None = None
     fix: str | None = None
 
-    def __str__(self) -> str:
-        from tritonir.transforms.remarks import as_diagnostic
+    @property
+    def finding(self) -> Finding:
+        outcome = self.op_name if self.status == "note" else f"{self.status} {self.op_name}"
+        message = ": ".join(filter(None, (outcome, self.diagnostic.message)))
+        place = self.diagnostic._replace(message=message, source_line=None)
+        return Finding(self.reason, place, self.position, self.fix)
 
-        return str(as_diagnostic(self))
+    def as_record(self, triton_version: str) -> dict[str, Any]:
+        """A line of `--remarks-output`."""
+        return {
+            "format_version": _RECORD_VERSION,
+            "triton_version": triton_version,
+            "pass": self.pass_name,
+            "status": self.status,
+            "op": self.op_name,
+            "function": self.function,
+            **self.finding._replace(diagnostic=self.diagnostic).as_record(),
+            "reason": self.reason,
+            "blame": self.blame,
+        }
+
+    def __str__(self) -> str:
+        return str(self.finding)
 
 
 class PassContext:
-    """Shared by the passes of one run."""
+    """Shared by the passes of one run.
 
-    def __init__(self, assumptions: Iterable[str] = ()) -> None:
+    `guard` says who checks the conditions that passes put on a launch: the launcher (`launch`), the
+    kernel itself (`kernel`), or nobody (`none`), so that they are refused.
+    """
+
+    def __init__(self, assumptions: Iterable[str] = (), *, guard: str = "launch") -> None:
+        if guard not in GUARDS:
+            raise TritonIRError(f"guard is none, launch or kernel, not {guard!r}")
         self.assumptions = tuple(assumptions)
+        self.guard = guard
         self.remarks: list[Remark] = []
         self.summaries: list[str] = []
         """Lines that are worth showing even when remarks were not asked for."""
+        self._analyses: dict[Operation, Analyses] = {}
+        self._guards: dict[Operation, Guard] = {}
+
+    def analyses(self, function: Function) -> Analyses:
+        """The same object each time, until the IR is edited."""
+        from tritonir.transforms.framework.analyses import Analyses
+
+        known = self._analyses.get(function.op)
+        if known is None or not known.is_current:
+            known = self._analyses[function.op] = Analyses(function)
+        return known
+
+    def guard_for(self, asked: str) -> str:
+        """For a pass with a `guard` option. Only this context knows if the launcher checks."""
+        return self.guard if asked == "launch" else asked
+
+    def require(self, function: Function, condition: str) -> bool:
+        """Ask every launch to meet a condition, and say whether it will be checked.
+
+        If so, the analyses know it from now on. Call it before any edit that relies on it.
+        """
+        from tritonir.transforms.guards.assume import (
+            insert_assumes,
+            required_clauses,
+            show_multiples,
+        )
+        from tritonir.transforms.guards.binding import Guard
+
+        clauses = required_clauses(function, condition)
+        if clauses is None or self.guard == "none":
+            return False
+        if function.op not in self._guards:
+            self._guards[function.op] = Guard(function, self.guard)
+        self._guards[function.op].clauses += clauses
+        show_multiples(function, clauses)
+        insert_assumes(function, clauses)
+        return True
+
+    def bind_conditions(self) -> None:
+        """The pass manager calls this after each pass."""
+        while self._guards:
+            self._guards.popitem()[1].bind()
 
 
 class Pass(ABC):
     """Subclass as a frozen dataclass: each field is an option.
 
     A field's `metadata={"help": ...}` reaches `--help`, and a `Literal` type lists its choices.
+    `reasons` explains each `reason` that its remarks give, for `--explain`.
     """
 
     name: ClassVar[str]
+    reasons: ClassVar[Mapping[str, str]] = {}
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "reasons" in vars(cls):
+            declare_rules(f"--{getattr(cls, 'name', cls.__name__)}", cls.reasons)
 
     @abstractmethod
     def run(self, module: Module, context: PassContext) -> None:

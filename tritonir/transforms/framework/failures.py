@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
 
-_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 
 
 @contextlib.contextmanager

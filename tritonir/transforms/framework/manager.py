@@ -40,6 +40,7 @@ def run_passes(
         start = time.perf_counter()
         with reported(f"pass '{pass_.name}' failed"):
             pass_.run(module, context)
+            context.bind_conditions()
             seconds = time.perf_counter() - start
             if verify_each:
                 _verify_after(pass_, module)

@@ -19,14 +19,21 @@ ENTRY_POINT_GROUP = "tritonir.passes"
 
 # Imported only when asked for, since some need numpy.
 BUILT_IN = {
-    "buffer-ops": "buffer_ops:BufferOps",
-    "rebase-pointers": "rebase_pointers:RebasePointers",
-    "lower-buffer-ops": "lower_buffer_ops:LowerBufferOps",
+    "buffer-ops": "addressing.buffer_ops:BufferOps",
+    "rebase-pointers": "addressing.rebase_pointers:RebasePointers",
+    "lower-buffer-ops": "addressing.lower_buffer_ops:LowerBufferOps",
     "lift-to-ttir": "lift_to_ttir:LiftToTTIR",
-    "optimize-swizzle": "optimize_swizzle:OptimizeSwizzle",
-    "cse": "cse:CSE",
-    "dce": "dce:DCE",
+    "optimize-swizzle": "layout.optimize_swizzle:OptimizeSwizzle",
+    "fold": "cleanup.fold:Fold",
+    "cse": "cleanup.cse:CSE",
+    "dce": "cleanup.dce:DCE",
+    "print-analysis": "print_analysis:PrintAnalysis",
 }
+# A plugin may take any other name, so that a new built-in pass breaks none.
+_RESERVED = (
+    *("buffer-ops", "rebase-pointers", "lower-buffer-ops", "lift-to-ttir", "optimize-swizzle"),
+    *("cse", "dce"),
+)
 
 _PASS_NAME = r"[A-Za-z][\w-]*"
 _PIPELINE_ENTRY = (
@@ -53,9 +60,9 @@ class PassRegistry:
             self._files.add(os.path.realpath(filename))
 
     def find(self, name: str) -> type[Pass] | None:
-        if name in BUILT_IN:
+        if name in BUILT_IN and name not in self._plugins:
             module, class_name = BUILT_IN[name].split(":")
-            home = importlib.import_module(f"{__package__}.{module}")
+            home = importlib.import_module(f"tritonir.transforms.{module}")
             found: type[Pass] = getattr(home, class_name)
             return found
         if name not in self._plugins:
@@ -68,7 +75,7 @@ class PassRegistry:
 
     def names(self) -> list[str]:
         self._load_installed()
-        return [*BUILT_IN, *self._plugins]
+        return list(BUILT_IN | self._plugins)
 
     def create(self, name: str, options: str = "") -> Pass:
         """`create("buffer-ops", "guard=launch")`."""
@@ -86,7 +93,7 @@ class PassRegistry:
         found = [
             item
             for item in vars(module).values()
-            if _is_named_pass(item) and not item.__module__.startswith(f"{__package__}.")
+            if _is_named_pass(item) and not item.__module__.startswith("tritonir.transforms.")
         ]
         if not found:
             message = "the plugin defines no pass: a subclass of tritonir.Pass with a `name`"
@@ -98,7 +105,7 @@ class PassRegistry:
         name = pass_class.name
         if not re.fullmatch(_PASS_NAME, name):
             raise TritonIRError(Diagnostic(f"'{name}' cannot be a flag, as a pass's name", origin))
-        if name in BUILT_IN or self._plugins.setdefault(name, pass_class) is not pass_class:
+        if name in _RESERVED or self._plugins.setdefault(name, pass_class) is not pass_class:
             raise TritonIRError(Diagnostic(f"there is already a pass named '{name}'", origin))
 
     def _load_installed(self) -> None:

@@ -5,16 +5,38 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tritonir.analysis.addresses.accesses import pointer_access
+from tritonir.ir import Block, Function, Region, UnitAttr, Value
 from tritonir.launches.conditions import Condition, launch_condition
 from tritonir.launches.polynomials import Polynomial
-from tritonir.ir import Block, Function, Module, Region, UnitAttr, Value
 from tritonir.rewrite import Builder, clone_region
-from tritonir.transforms.addressing.buffer_ops.support import FALLBACK_MARK
-from tritonir.transforms.cleanup.dce import erase_unneeded
+from tritonir.rewrite.dead_code import erase_unneeded
 from tritonir.transforms.guards.kernel_checks import KernelChecks
 
+FALLBACK_MARK = "tritonir.fallback"
 
-def record_for_launcher(module: Module, function: Function, clauses: Sequence[Polynomial]) -> None:
+
+class Guard:
+    """The condition that passes ask of one kernel's launches. Make it before they edit the kernel.
+
+    `checker` is `launch` or `kernel`.
+    """
+
+    def __init__(self, function: Function, checker: str) -> None:
+        self.clauses: list[Polynomial] = []
+        self._function = function
+        self._fallback = _copy_body(function) if checker == "kernel" else None
+
+    def bind(self) -> None:
+        """Call it after the last edit that relies on the clauses."""
+        if self.clauses and self._fallback:
+            _branch_on_entry(self._function, self.clauses, self._fallback)
+        elif self.clauses:
+            _record_for_launcher(self._function, self.clauses)
+
+
+def _record_for_launcher(function: Function, clauses: Sequence[Polynomial]) -> None:
+    module = function.op.module
+    assert module is not None
     earlier = launch_condition(function)
     Condition({*clauses, *(earlier.clauses if earlier else ())}, function).record()
     module.header.append(
@@ -23,7 +45,7 @@ def record_for_launcher(module: Module, function: Function, clauses: Sequence[Po
     )
 
 
-def copy_body(function: Function) -> Region:
+def _copy_body(function: Function) -> Region:
     """The body as it is now, on arguments of its own, with its accesses marked to be left."""
     copy = clone_region(function.body, {})
     for op in (op for block in copy.blocks for top in block for op in top.walk()):
@@ -32,7 +54,7 @@ def copy_body(function: Function) -> Region:
     return copy
 
 
-def branch_on_entry(function: Function, clauses: Sequence[Polynomial], fallback: Region) -> None:
+def _branch_on_entry(function: Function, clauses: Sequence[Polynomial], fallback: Region) -> None:
     """Run the present body where the clauses hold, and `fallback` elsewhere."""
     entry, slow = function.body.entry, fallback.entry
     for copy, argument in reversed(list(zip(slow.arguments, entry.arguments, strict=True))):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import reduce
 
-from tritonir.semantics.ranges import signed_limits
-from tritonir.launches.polynomials import GRID_AXES, Interval, Polynomial, Symbol
 from tritonir.analysis.integers.ranges import MOST_PROGRAMS, integer_bits
 from tritonir.ir import Function, Value, i1, i32, i64
+from tritonir.launches.polynomials import GRID_AXES, Interval, Polynomial, Symbol
 from tritonir.rewrite import Builder
+from tritonir.semantics.ranges import signed_limits
 
 _I64 = signed_limits(64)
 _SAFE_FACTOR = 2**31 - 1

@@ -6,9 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
-from tritonir.analysis.performance.bank_conflicts import ASYNC_COPY, AccessModel, moved_tensor, shared_layout
+from tritonir.analysis.performance.bank_conflicts import (
+    ASYNC_COPY,
+    AccessModel,
+    moved_tensor,
+    shared_layout,
+)
 from tritonir.analysis.performance.buffers import SharedBuffer, shared_buffers
 from tritonir.ir import Attribute, MemDescType, Module, Operation, Value, Version
 from tritonir.layouts import LayoutError, SharedAccess, SharedLayout, SwizzledShared, gf2, tiling
@@ -52,6 +57,13 @@ class OptimizeSwizzle(Pass):
     """Give each shared buffer that has bank conflicts the swizzle with the fewest cycles."""
 
     name = "optimize-swizzle"
+    reasons: ClassVar = {
+        "swizzled": "The buffer got a swizzle that takes fewer cycles.",
+        "optimal": "No swizzle takes fewer cycles.",
+        "dictated": "An op that uses the buffer needs this layout.",
+        "unknown-layout": "A layout of the buffer or of its users is not modelled.",
+        "no-target": "The module names no chip, so its banks are unknown.",
+    }
 
     def run(self, module: Module, context: PassContext) -> None:
         target = target_of(module)

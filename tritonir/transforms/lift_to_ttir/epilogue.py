@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tritonir import dialects
 from tritonir.ir import Operation, Region, Value
 from tritonir.rewrite import Builder, clone, producer
+from tritonir.semantics.integers import DIVISIONS
 from tritonir.transforms.lift_to_ttir.values import (
     constant_of,
     is_inside,
@@ -21,8 +22,6 @@ from tritonir.transforms.lift_to_ttir.values import (
     sources,
     splat_source,
 )
-
-_DIVISIONS = ("arith.divsi", "arith.divui", "arith.remsi", "arith.remui")
 
 
 class _Choice(NamedTuple):
@@ -186,7 +185,7 @@ class _Matcher:
             if top not in matched
             for op in top.walk()
             if op.name in ("tt.load", "scf.for", "scf.while")
-            or (op.name in _DIVISIONS and not constant_of(op.operands[1]))
+            or (op.name in DIVISIONS and not constant_of(op.operands[1]))
         )
 
     def _unguarded(self, value: Value) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.dialects.table import VERSIONS, version_text
@@ -49,6 +49,9 @@ class Migrate(Pass):
     """Write the module for another Triton version."""
 
     name = "triton-version"
+    reasons: ClassVar = {
+        "inexact-migration": "That Triton lacks something, which was dropped or approximated.",
+    }
     version: Version
 
     def run(self, module: Module, context: PassContext) -> None:

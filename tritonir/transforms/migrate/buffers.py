@@ -43,7 +43,8 @@ def _drop_other(copy: Operation) -> None:
 
 def _uncached_accesses(step: Step) -> list[Operation]:
     target = target_of(step.module)
-    if target is None or not fidelity.drops_cache_modifiers(target.family, step.target):
+    chip = target.chip.buffers if target else None
+    if chip is None or not fidelity.drops_cache_modifiers(chip, step.target):
         return []
     accesses = step.module.walk("amdg.buffer_load", "amdg.buffer_store")
     found = [op for op in accesses if op.attr("cache") in fidelity.VOLATILE_MODIFIERS]

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tritonir.analysis.addresses.accesses import Access, accesses_of
-from tritonir.launches.conditions import Condition
 from tritonir.analysis.flow.loops import kernel_test
 from tritonir.ir import Function, Module
+from tritonir.launches.conditions import Condition
 from tritonir.targets import target_of
-from tritonir.transforms.framework.base import Pass, PassContext, Remark
+from tritonir.targets.chips import Chip
 from tritonir.transforms.addressing.buffer_ops.conversion import Conversion, Settings
 from tritonir.transforms.addressing.buffer_ops.rewrite import drops_eviction
-from tritonir.transforms.addressing.buffer_ops.support import FAMILIES
-from tritonir.transforms.addressing.buffer_ops.verdicts import Convert, Leave
+from tritonir.transforms.addressing.buffer_ops.verdicts import REASONS, Convert, Leave
+from tritonir.transforms.framework.base import Pass, PassContext, Remark
 
 __all__ = ["BufferOps"]
 
@@ -30,6 +30,7 @@ class BufferOps(Pass):
     """Turn accesses through tensors of pointers into AMD buffer ops, where that is exact."""
 
     name = "buffer-ops"
+    reasons = REASONS
 
     guard: Literal["none", "launch", "kernel"] = field(
         default="none",
@@ -62,15 +63,15 @@ class BufferOps(Pass):
         is_kernel = kernel_test(module)
         verdicts: list[Convert | Leave] = []
         for function in module.functions:
-            family = _family_of(function)
-            if isinstance(family, Leave):
-                decided = dict.fromkeys(accesses_of(function), family)
+            chip = _chip_of(function)
+            if isinstance(chip, Leave):
+                decided = dict.fromkeys(accesses_of(function), chip)
                 context.remarks += [
-                    self._remark_on(access, family, function, module) for access in decided
+                    self._remark_on(access, chip, function, module) for access in decided
                 ]
                 verdicts += decided.values()
                 continue
-            settings = Settings(self.guard, self.trust, self.atomics, family)
+            settings = Settings(context.guard_for(self.guard), self.trust, self.atomics, chip)
             # A guard is about the launch, whose arguments a callee does not see.
             conversion = Conversion(
                 module, function, settings, given.get(function.op, ()), is_kernel(function)
@@ -122,10 +123,10 @@ class BufferOps(Pass):
 
 def has_rules_for(module: Module) -> bool:
     """Whether the pass can convert anything on this module's chip."""
-    return not isinstance(_family_of(module.kernel), Leave)
+    return not isinstance(_chip_of(module.kernel), Leave)
 
 
-def _family_of(function: Function) -> str | Leave:
+def _chip_of(function: Function) -> Chip | Leave:
     owner = next((op for op in function.op.ancestors() if "ttg.target" in op.attributes), None)
     target = target_of(owner) if owner else None
     if target is None:
@@ -133,9 +134,9 @@ def _family_of(function: Function) -> str | Leave:
         return Leave("target", "the module names no known target", fix)
     if target.backend != "hip":
         return Leave("target", f"the module is for {target}, and buffer ops are AMD's")
-    if target.family not in FAMILIES:
+    if target.chip.buffers is None:
         return Leave("target", f"the rules for buffer ops on {target} are not known here")
-    return target.family
+    return target.chip
 
 
 def _summary(verdicts: list[Convert | Leave]) -> str | None:

@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tritonir.analysis.addresses.accesses import Access
-from tritonir.analysis.integers.facts import VIEWS
-from tritonir.analysis.flow.loops import loop_bounds, loop_of_counter
-from tritonir.semantics.ranges import signed_limits
-from tritonir.analysis.integers.ranges import Ranges, integer_bits
 from tritonir.analysis.addresses.splits import is_pointer
 from tritonir.analysis.addresses.terms import Lanes
+from tritonir.analysis.flow.loops import loop_bounds, loop_of_counter
+from tritonir.analysis.integers.ranges import Ranges, integer_bits
+from tritonir.dialects import moves_elements
 from tritonir.ir import Operation, Value, i64
 from tritonir.rewrite import constant_value
+from tritonir.semantics.ranges import signed_limits
 
 _WIDE = 1 << 16
 _MOST_VALUES_SEARCHED = 200
-_SUMS = frozenset(("arith.addi", "arith.subi", "arith.extsi", *VIEWS))
+_SUMS = frozenset(("arith.addi", "arith.subi", "arith.extsi"))
 
 
 class Culprit(NamedTuple):
@@ -56,7 +56,7 @@ def culprit_of(lanes: Lanes | None, ranges: Ranges) -> Culprit | None:
 def _adds(value: Value, source: Value) -> bool:
     """Whether what is the same on all lanes of `source` is so in `value` too."""
     op = value.op
-    if op is None or op.regions or op.name in _SUMS or not value.type.shape:
+    if op is None or op.regions or op.name in _SUMS or moves_elements(op) or not value.type.shape:
         return op is None or op.name != "arith.trunci"
     others = [operand for operand in op.operands if operand is not source]
     return op.name in ("arith.muli", "arith.shli") and (
@@ -65,7 +65,7 @@ def _adds(value: Value, source: Value) -> bool:
 
 
 def _is_uniform(value: Value) -> bool:
-    while value.type.shape and value.op and value.op.name in VIEWS:
+    while value.type.shape and value.op and moves_elements(value.op):
         value = value.op.operands[0]
     return not value.type.shape or constant_value(value) is not None
 

@@ -7,18 +7,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tritonir.analysis.addresses.accesses import Access, accesses_of
-from tritonir.launches.polynomials import Polynomial
 from tritonir.ir import Function, Module, Operation, bit_width
+from tritonir.launches.polynomials import Polynomial
 from tritonir.rewrite import replace
-from tritonir.transforms.buffer_ops import explain
-from tritonir.transforms.guards import binding as guards
-from tritonir.transforms.buffer_ops import scheduling
-from tritonir.transforms.buffer_ops import support
+from tritonir.rewrite.dead_code import erase_unneeded
+from tritonir.targets.chips import Chip
+from tritonir.transforms.addressing.buffer_ops import explain, scheduling, support
 from tritonir.transforms.addressing.buffer_ops.decide import Decider
 from tritonir.transforms.addressing.buffer_ops.rewrite import build_buffer_op, takes_contiguity
 from tritonir.transforms.addressing.buffer_ops.verdicts import Convert, Leave
-from tritonir.transforms.cleanup.dce import erase_unneeded
 from tritonir.transforms.addressing.materialize import Materializer
+from tritonir.transforms.guards.binding import Guard
 
 if TYPE_CHECKING:
     from tritonir.analysis.integers.axis_info import AxisAnalysis
@@ -28,7 +27,7 @@ class Settings(NamedTuple):
     guard: str
     trust: str
     atomics: bool
-    family: str
+    chip: Chip
 
 
 class Conversion:
@@ -53,8 +52,7 @@ class Conversion:
         self.notes = (
             list(explain.overflow_notes(self.verdicts, self._decider)) if self.verdicts else []
         )
-        needs_fallback = settings.guard == "kernel" and self._clauses()
-        self._fallback = guards.copy_body(function) if needs_fallback else None
+        self._guard = Guard(function, settings.guard) if self._clauses() else None
 
     @cached_property
     def _decider(self) -> Decider:
@@ -79,9 +77,9 @@ class Conversion:
 
     def _decide(self, access: Access) -> Convert | Leave:
         settings, decider = self._settings, self._decider
-        if found := support.obstacle(
-            access, settings.family, self._module.version, self._vector_bits
-        ):
+        buffers = settings.chip.buffers
+        assert buffers is not None
+        if found := support.obstacle(access, buffers, self._module.version, self._vector_bits):
             return found
         if not decider.ranges.is_reachable(access.op):
             return Leave("unreachable", "it never runs")
@@ -139,9 +137,8 @@ class Conversion:
             unneeded += filter(None, (access.pointers, access.op.operand("other")))
             replace(access.op, buffer_op)
         erase_unneeded(unneeded)
-        if self._settings.family.startswith("cdna") and self._settings.trust != "all":
+        if self._settings.chip.mfma_version and self._settings.trust != "all":
             scheduling.fence_wide_stores(self._module, self._function, self._buffer_ops.values())
-        if clauses and self._fallback:
-            guards.branch_on_entry(self._function, clauses, self._fallback)
-        elif clauses:
-            guards.record_for_launcher(self._module, self._function, clauses)
+        if self._guard:
+            self._guard.clauses += clauses
+            self._guard.bind()

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from tritonir.analysis.addresses.accesses import Access, moved_into, offset_span, shifted
-from tritonir.analysis.addresses.splitting import Addresses, Base
-from tritonir.analysis.launch.bounds import Clauses
-from tritonir.launches.conditions import unproved
-from tritonir.analysis.integers.facts import HINTS
-from tritonir.analysis.flow.loops import is_in_loop
-from tritonir.analysis.launch.launch_bounds import LaunchBounds
-from tritonir.launches.polynomials import Interval, Polynomial, Symbol, any_launch
-from tritonir.analysis.integers.ranges import Ranges, RangesGiven
 from tritonir.analysis.addresses.splits import Split, element_bytes, is_pointer
+from tritonir.analysis.addresses.splitting import Addresses, Base
 from tritonir.analysis.addresses.terms import Span, Uniform
+from tritonir.analysis.flow.loops import is_in_loop
+from tritonir.analysis.integers.facts import HINTS
+from tritonir.analysis.integers.ranges import Ranges, RangesGiven
+from tritonir.analysis.launch.bounds import Clauses
+from tritonir.analysis.launch.launch_bounds import LaunchBounds
 from tritonir.ir import Function, Value
+from tritonir.launches.conditions import unproved
+from tritonir.launches.polynomials import Interval, Polynomial, Symbol, any_launch
 from tritonir.transforms.addressing.buffer_ops.trust import (
     LARGEST_FORWARD_STEP,
     MarkedPointers,

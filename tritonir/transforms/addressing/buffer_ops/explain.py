@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from tritonir.analysis.addresses.accesses import Access
-from tritonir.launches.conditions import Condition
-from tritonir.launches.polynomials import Interval, Limits, Polynomial, Symbol
 from tritonir.analysis.integers.ranges import integer_bits
 from tritonir.ir import Operation, Value, i64
-from tritonir.transforms.addressing.buffer_ops.blame import culprit_of, is_loaded, overflowing_products
+from tritonir.launches.conditions import Condition
+from tritonir.launches.polynomials import Interval, Limits, Polynomial, Symbol
+from tritonir.transforms.addressing.buffer_ops.blame import (
+    culprit_of,
+    is_loaded,
+    overflowing_products,
+)
 from tritonir.transforms.addressing.buffer_ops.decide import Decider
 from tritonir.transforms.addressing.buffer_ops.verdicts import Convert, Leave
 
@@ -151,6 +155,7 @@ def overflow_notes(
         name, bits = source_name(loaded), integer_bits(product.result)
         why = (
             f"`{name}` is read from memory and multiplied in {bits} bits for an address;"
-            " if that overflows, the access is wrong with buffer ops or without, and no guard sees it"
+            " if that overflows, the access is wrong with buffer ops or without,"
+            " and no guard sees it"
         )
         yield product, Leave("may-overflow", why, _widening(loaded), name)

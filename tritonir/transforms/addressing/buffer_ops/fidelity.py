@@ -10,14 +10,12 @@ from math import copysign
 
 from tritonir.ir import Operation, Value, Version
 from tritonir.rewrite import constant_value
+from tritonir.targets.chips import BufferSupport
 from tritonir.transforms.addressing.buffer_ops.verdicts import Leave
 
-_RDNA3_LIKE = ("rdna3", "rdna4m")
-_RDNA = (*_RDNA3_LIKE, "rdna4")
 # Elsewhere than on a copy, Triton compiles these to a volatile access.
 VOLATILE_MODIFIERS = ("cv", "wt")
-# LLVM emulates the other kinds on these chips, so that they work on fine-grained memory too.
-_EMULATING_FAMILIES = ("cdna2", *_RDNA3_LIKE)
+# Where LLVM emulates the other kinds, they work on fine-grained memory too.
 _NEVER_EMULATED = ("add", "exch", "cas")
 
 
@@ -53,11 +51,11 @@ def loses_result(atomic: Operation, version: Version) -> bool:
         return True
 
 
-def drops_cache_modifiers(family: str, version: Version) -> bool:
-    return family == "cdna2" or (family in _RDNA and version < (3, 8))
+def drops_cache_modifiers(chip: BufferSupport, version: Version) -> bool:
+    return chip.cache_modifiers_since is None or version < chip.cache_modifiers_since
 
 
-def lost_meaning(op: Operation, family: str, version: Version) -> Leave | None:
+def lost_meaning(op: Operation, chip: BufferSupport, version: Version) -> Leave | None:
     """What the access would lose as a buffer op, whatever its addresses."""
     if op.attr("isVolatile"):
         why = "a buffer load cannot be volatile, and LLVM would merge or delete the reads"
@@ -65,14 +63,14 @@ def lost_meaning(op: Operation, family: str, version: Version) -> Leave | None:
     if op.name == "ttg.async_copy_global_to_local":
         return _lost_other(op, version)
     if "atomic" in op.name:
-        return _lost_atomicity(op, family, version)
-    return _lost_modifier(op.attr("cache"), family, version)
+        return _lost_atomicity(op, chip, version)
+    return _lost_modifier(op.attr("cache"), chip, version)
 
 
-def _lost_modifier(modifier: str | None, family: str, version: Version) -> Leave | None:
+def _lost_modifier(modifier: str | None, chip: BufferSupport, version: Version) -> Leave | None:
     fix = "remove cache_modifier if it is not needed"
-    if modifier and drops_cache_modifiers(family, version):
-        where = "gfx90a" if family == "cdna2" else "RDNA before Triton 3.8"
+    if modifier and drops_cache_modifiers(chip, version):
+        where = "RDNA before Triton 3.8" if chip.cache_modifiers_since else "gfx90a"
         why = f"buffer ops on {where} drop the cache modifier .{modifier}"
         return Leave("cache-modifier", why, fix)
     if modifier in VOLATILE_MODIFIERS:
@@ -92,14 +90,14 @@ def _lost_other(copy: Operation, version: Version) -> Leave | None:
     return None
 
 
-def _lost_atomicity(op: Operation, family: str, version: Version) -> Leave | None:
-    if family == "rdna4":
+def _lost_atomicity(op: Operation, chip: BufferSupport, version: Version) -> Leave | None:
+    if chip.atomics_since is None:
         why = "on gfx120x a buffer atomic loses its scope, and is atomic in one compute unit only"
         return Leave("scope", why)
     if op.attr("scope") == "sys":
         why = "a buffer atomic cannot have system scope"
         return Leave("scope", why, 'use scope="gpu" if it will do')
-    if family in _EMULATING_FAMILIES and atomic_kind(op) not in _NEVER_EMULATED:
+    if chip.emulates_atomics and atomic_kind(op) not in _NEVER_EMULATED:
         why = (
             f"on this architecture an atomic {atomic_kind(op)} is a compare-and-swap loop, which"
             " works on any memory, and the buffer atomic may do nothing on fine-grained memory"

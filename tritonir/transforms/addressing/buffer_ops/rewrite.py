@@ -8,7 +8,7 @@ from tritonir.rewrite import Builder, producer
 from tritonir.transforms.addressing.buffer_ops.fidelity import is_positive_zero
 
 # By op: the buffer op, and its names for the operands that carry over.
-_BUFFER_OPS = {
+BUFFER_OPS = {
     "tt.load": ("amdg.buffer_load", {"mask": "mask", "other": "other"}),
     "tt.store": ("amdg.buffer_store", {"mask": "mask", "value": "value"}),
     "tt.atomic_rmw": ("amdg.buffer_atomic_rmw", {"mask": "mask", "val": "value"}),
@@ -29,7 +29,7 @@ _FIRST_WITH_CONTIGUITY = {
 def build_buffer_op(access: Access, base: Value, offsets: Value, version: Version) -> Operation:
     """Insert it before the access, which stays."""
     op = access.op
-    name, renamed = _BUFFER_OPS[op.name]
+    name, renamed = BUFFER_OPS[op.name]
     operands = {new: op.operand(old) for old, new in renamed.items()}
     other = operands.get("other")
     if other and (operands["mask"] is None or is_positive_zero(other)):

@@ -3,46 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import product
 
 from tritonir.analysis.addresses.accesses import Access
 from tritonir.analysis.addresses.splits import element_bytes
 from tritonir.ir import Operation, PointerType, Version, i1
 from tritonir.rewrite import constant_value, producer
-from tritonir.transforms.addressing.buffer_ops.fidelity import atomic_kind, lost_meaning, with_newer_triton
+from tritonir.targets.chips import BufferSupport
+from tritonir.transforms.addressing.buffer_ops.fidelity import (
+    atomic_kind,
+    lost_meaning,
+    with_newer_triton,
+)
+from tritonir.transforms.addressing.buffer_ops.rewrite import BUFFER_OPS
 from tritonir.transforms.addressing.buffer_ops.verdicts import Leave
+from tritonir.transforms.guards.binding import FALLBACK_MARK
 
-FAMILIES = frozenset(("cdna2", "cdna3", "cdna4", "rdna3", "rdna4m", "rdna4"))
-FALLBACK_MARK = "tritonir.fallback"
 _GLOBAL = 1
 _READ_ONLY_GLOBAL = '"constant"'
-_READS = ("tt.load", "ttg.async_copy_global_to_local")
 
-_ATOMICS_SINCE = {
-    "cdna2": (3, 9),
-    "cdna3": (3, 3),
-    "cdna4": (3, 6),
-    "rdna3": (3, 9),
-    "rdna4m": (3, 9),
-}
 _INTEGERS = ("i32", "i64")
-# By kind and element type: the first Triton that lowers it, and the families that have it, of
-# those where `lost_meaning` lets the kind through.
-_ATOMICS: dict[tuple[str, str], tuple[Version, frozenset[str]]] = {
-    **{
-        (kind, element): ((3, 3), FAMILIES)
-        for kind in ("add", "and", "or", "xor", "umin", "umax")
-        for element in _INTEGERS
-    },
-    **{(kind, element): ((3, 8), FAMILIES) for kind in ("min", "max") for element in _INTEGERS},
-    **{("exch", element): ((3, 9), FAMILIES) for element in (*_INTEGERS, "f32")},
-    **{("cas", element): ((3, 5), FAMILIES) for element in _INTEGERS},
-    ("fadd", "f32"): ((3, 3), FAMILIES),
-    ("fadd", "f16"): ((3, 3), FAMILIES),
-    ("fadd", "bf16"): ((3, 6), frozenset(("cdna4",))),
-    ("fadd", "f64"): ((3, 3), FAMILIES),
-    ("max", "f64"): ((3, 9), FAMILIES),
+# By kind and element type: the first Triton that lowers it.
+_ATOMICS: dict[tuple[str, str], Version] = {
+    **dict.fromkeys(product(("add", "and", "or", "xor", "umin", "umax"), _INTEGERS), (3, 3)),
+    **dict.fromkeys(product(("min", "max"), _INTEGERS), (3, 8)),
+    **dict.fromkeys(product(["exch"], (*_INTEGERS, "f32")), (3, 9)),
+    **dict.fromkeys(product(["cas"], _INTEGERS), (3, 5)),
+    **dict.fromkeys(product(["fadd"], ("f16", "f32", "f64")), (3, 3)),
+    ("fadd", "bf16"): (3, 6),
+    ("max", "f64"): (3, 9),
 }
-_COPY_BITS = {"cdna3": (32,), "cdna4": (32, 128)}
 _PACKED_ATOMIC_BITS = 32
 
 VectorBits = Callable[[Operation], int]
@@ -50,18 +40,20 @@ VectorBits = Callable[[Operation], int]
 
 
 def obstacle(
-    access: Access, family: str, version: Version, vector_bits: VectorBits
+    access: Access, chip: BufferSupport, version: Version, vector_bits: VectorBits
 ) -> Leave | None:
     """Why no buffer op can stand in for this access, whatever its addresses."""
     op, pointer = access.op, access.pointers.type.scalar
     if FALLBACK_MARK in op.attributes:
         return Leave("fallback", "it is the original, kept for launches that fail the guard")
+    if op.name not in BUFFER_OPS:
+        return Leave("unsupported", f"there is no buffer op for '{op.name}'")
     if not isinstance(pointer, PointerType) or element_bytes(pointer) is None:
         return Leave("element-type", f"buffer ops do not take {pointer}")
     if pointer.pointee is i1 or isinstance(pointer.pointee, PointerType):
         fix = "cast the pointer to an integer type of the same size"
         return Leave("element-type", f"Triton cannot compile a buffer op on {pointer.pointee}", fix)
-    is_constant_read = pointer.address_space == _READ_ONLY_GLOBAL and op.name in _READS
+    is_constant_read = pointer.address_space == _READ_ONLY_GLOBAL and not access.writes
     if pointer.address_space != _GLOBAL and not is_constant_read:
         return Leave(
             "address-space", f"this buffer op does not take the address space of {pointer}"
@@ -70,12 +62,12 @@ def obstacle(
         return Leave("no-layout", "its tensor has no layout: this is TTIR", "run the pass on TTGIR")
     if unknown := _lost_attributes(op):
         return Leave("attribute", f"a buffer op has no counterpart of '{unknown[0]}'")
-    if lost := lost_meaning(op, family, version):
+    if lost := lost_meaning(op, chip, version):
         return lost
     if op.name == "ttg.async_copy_global_to_local":
-        return _copy_obstacle(op, family, vector_bits)
-    if "atomic" in op.name:
-        return _atomic_obstacle(op, str(pointer.pointee), family, version, vector_bits)
+        return _copy_obstacle(op, chip, vector_bits)
+    if access.writes and op.results:
+        return _atomic_obstacle(op, str(pointer.pointee), chip, version, vector_bits)
     return None
 
 
@@ -85,14 +77,14 @@ def _lost_attributes(op: Operation) -> list[str]:
     ]
 
 
-def _copy_obstacle(op: Operation, family: str, vector_bits: VectorBits) -> Leave | None:
-    if family not in _COPY_BITS:
+def _copy_obstacle(op: Operation, chip: BufferSupport, vector_bits: VectorBits) -> Leave | None:
+    if not chip.copy_bits:
         return Leave("unsupported", "only gfx942 and gfx950 load from a buffer into shared memory")
     if op.operand("mask") and not op.operand("other") and not _is_first_write(op):
         why = "a buffer copy fills masked slots with zero, where this one leaves them alone"
         return Leave("masked-copy", why, "give the load an `other`, such as other=0.0")
-    if (bits := vector_bits(op)) not in _COPY_BITS[family]:
-        widths = " or ".join(map(str, _COPY_BITS[family]))
+    if (bits := vector_bits(op)) not in chip.copy_bits:
+        widths = " or ".join(map(str, chip.copy_bits))
         return Leave(
             "vector-width", f"it copies {bits} bits a lane, and a buffer copy needs {widths}"
         )
@@ -121,13 +113,13 @@ def _is_first_write(copy: Operation) -> bool:
 
 
 def _atomic_obstacle(
-    op: Operation, element: str, family: str, version: Version, vector_bits: VectorBits
+    op: Operation, element: str, chip: BufferSupport, version: Version, vector_bits: VectorBits
 ) -> Leave | None:
     kind = atomic_kind(op)
-    since, families = _ATOMICS.get((kind, element), (version, frozenset()))
-    if family not in families:
+    since = _ATOMICS.get((kind, element))
+    if not (since and chip.atomics_since) or (element == "bf16" and not chip.has_bf16_atomics):
         return Leave("unsupported", f"this architecture has no buffer atomic {kind} on {element}")
-    if version < (needed := max(since, _ATOMICS_SINCE[family])):
+    if version < (needed := max(since, chip.atomics_since)):
         release = ".".join(map(str, needed))
         why = f"a buffer atomic {kind} on {element} needs Triton {release} on this architecture"
         return Leave("triton-version", why, with_newer_triton(needed))

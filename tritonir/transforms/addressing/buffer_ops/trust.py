@@ -5,25 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
-from tritonir.analysis.launch.bounds import NO_CLAUSES, Clauses
-from tritonir.analysis.integers.facts import Axes, source_axes
-from tritonir.analysis.flow.loops import compares_signed, loop_bounds, loop_of_counter
-from tritonir.semantics.ranges import Range
-from tritonir.analysis.launch.launch_bounds import LaunchBounds
-from tritonir.analysis.integers.ranges import Ranges, RangesGiven
 from tritonir.analysis.addresses.terms import Lanes, Term, Uniform
+from tritonir.analysis.flow.loops import compares_signed, loop_bounds, loop_of_counter
+from tritonir.analysis.integers.facts import Axes, source_axes
+from tritonir.analysis.integers.ranges import Ranges, RangesGiven
+from tritonir.analysis.launch.bounds import NO_CLAUSES, Clauses
+from tritonir.analysis.launch.launch_bounds import LaunchBounds
 from tritonir.dialects import moves_elements
 from tritonir.ir import Operation, PointerType, Value
 from tritonir.rewrite import constant_value
+from tritonir.semantics.integers import integer_op
+from tritonir.semantics.ranges import Range
 
 Node = TypeVar("Node")
 _Part = tuple[Term | Value | None, Axes]
 
-# In exact arithmetic these are not negative if their operands, or the first alone, are not.
-_KEEP_SIGN = frozenset(
-    f"arith.{name}" for name in ("addi", "muli", "divsi", "minsi", "maxsi", "extsi", "trunci")
-)
-_KEEP_FIRST_SIGN = frozenset(("arith.shli", "arith.remsi"))
 # Larger steps could carry a 64-bit pointer round to below the argument.
 LARGEST_FORWARD_STEP = 2**40
 
@@ -182,9 +178,8 @@ class NaturalOffsets:
             return self._from_elsewhere(channel.incoming)
         elif op and moves_elements(op):
             return [(op.operands[0], source_axes(op, axes))]
-        elif op and (op.name in _KEEP_SIGN or op.name in _KEEP_FIRST_SIGN):
-            operands = op.operands if op.name in _KEEP_SIGN else op.operands[:1]
-            return [(operand, axes) for operand in operands]
+        elif op and (row := integer_op(op.name)) and row.keeps_sign:
+            return [(operand, axes) for operand in op.operands[: row.keeps_sign]]
         elif op and op.name == "arith.select":
             return [(operand, axes) for operand in op.operands[1:]]
         return self._bounds.of(value, axes).keeping_sign() if self._bounds else None

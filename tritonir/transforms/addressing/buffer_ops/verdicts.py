@@ -4,8 +4,47 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tritonir.launches.polynomials import Polynomial
 from tritonir.analysis.addresses.splits import Split
+from tritonir.launches.polynomials import Polynomial
+
+REASONS = {
+    "proved": "Converted. The kernel's own offsets are in range.",
+    "pointer-range": """Converted. The offsets are not negative, and `tt.pointer_range` bounds
+        them.""",
+    "rebased": """Converted. What is the same on all lanes moved into the 64-bit base, and the rest
+        is in range.""",
+    "trusted-range": "Converted, on the assumption of `trust=range`.",
+    "trusted-all": "Converted, on the assumption of `trust=all`.",
+    "guarded": "Converted, under a condition on the launch that a guard checks.",
+    "needs-guard": "Left. It fits under a condition on the launch, and no guard was asked for.",
+    "offset-range": """Left. Its offsets depend on data, such as a loaded index, and nothing bounds
+        them.""",
+    "no-base": """Left. Its lanes have no scalar base in common, as with pointers that were
+        loaded.""",
+    "volatile": "Left. A buffer load cannot be volatile.",
+    "element-type": "Left. Buffer ops take neither i1 nor pointer elements.",
+    "address-space": "Left. The memory is not global. A load through `tl.const` does convert.",
+    "attribute": "Left. It has an attribute that a buffer op lacks.",
+    "cache-modifier": """Left. The buffer op would lose its cache modifier, or no longer be
+        volatile.""",
+    "atomics-off": """Left. Contended buffer atomics can be far slower than global ones, so they
+        need `atomics=true`.""",
+    "unsupported": "Left. This chip has no buffer op that means the same.",
+    "scope": "Left. The buffer atomic would lose its scope.",
+    "triton-version": "Left. This Triton lacks the buffer op, or compiles it wrongly.",
+    "masked-copy": """Left. An async copy with a mask and no `other` skips slots that a buffer copy
+        would zero. It converts only as the first write to a new buffer.""",
+    "vector-width": """Left. The buffer op would be narrower, or needs a width that the access
+        lacks.""",
+    "target": "Left. The module is not for an AMD chip whose buffer ops are known.",
+    "no-layout": "Left. Its tensor has no layout, so this is TTIR.",
+    "fallback": "Left. It is in the original body that `guard=kernel` keeps.",
+    "unreachable": "Left. It never runs.",
+    "may-overflow": """A note. A loaded number is multiplied in 32 bits for an address. If that
+        overflows, the kernel is wrong with buffer ops or without.""",
+    "erased-assumes": """A note. Triton folded the kernel's `tl.assume` lines away before this IR
+        was saved.""",
+}
 
 
 class Convert(NamedTuple):

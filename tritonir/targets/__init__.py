@@ -4,48 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from tritonir.ir import Module, Operation
+from tritonir.ir import Module, Operation
+from tritonir.targets.chips import Chip, chip_of
 
 __all__ = ["Target", "parse_target", "target_of"]
 
-_KIB = 1024
-# What one workgroup may allocate, by AMD's family or NVIDIA's chip, with the opt-in above 48 KiB.
-_SHARED_MEMORY_KIB = {
-    "cdna4": 160,
-    "gfx1250": 320,
-    "cuda:70": 96,
-    "cuda:72": 96,
-    "cuda:75": 64,
-    "cuda:80": 163,
-    "cuda:86": 99,
-    "cuda:87": 163,
-    "cuda:88": 99,
-    "cuda:89": 99,
-    "cuda:90": 227,
-    "cuda:100": 227,
-    "cuda:101": 227,
-    "cuda:103": 227,
-    "cuda:107": 327,  # In the oversized mode, which Triton's launcher turns on.
-    "cuda:110": 227,
-    "cuda:120": 99,
-    "cuda:121": 99,
-}
-# By the start of the name; the first that fits counts. These are Triton's families.
-_AMD_FAMILIES = {
-    "gfx908": "cdna1",
-    "gfx90a": "cdna2",
-    "gfx94": "cdna3",
-    "gfx950": "cdna4",
-    "gfx101": "rdna1",
-    "gfx103": "rdna2",
-    "gfx117": "rdna4m",
-    "gfx11": "rdna3",
-    "gfx120": "rdna4",
-    "gfx125": "gfx1250",
-}
 # Feature suffixes, as in gfx942:sramecc+:xnack- and sm_90a, name the same architecture, but Triton
 # compiles for gfx1250-strict as a chip of its own.
 _AMD_NAME = r"(?:hip:)?(gfx[0-9]{1,2}[0-9a-f]{2}|gfx1250-strict)(?::[a-z]+[+-])*"
@@ -78,15 +43,16 @@ class Target:
         return int(self.arch) if self.backend == "cuda" else None
 
     @property
+    def chip(self) -> Chip:
+        return chip_of(self.arch)
+
+    @property
     def family(self) -> str:
         """One of "nvidia", "cdna1" to "cdna4", "rdna1" to "rdna4", else the architecture.
 
         gfx117x is "rdna4m", and every gfx125x is "gfx1250".
         """
-        if self.backend == "cuda":
-            return "nvidia"
-        fitting = (name for start, name in _AMD_FAMILIES.items() if self.arch.startswith(start))
-        return next(fitting, self.arch)
+        return self.chip.family
 
     @property
     def warp_size(self) -> int:
@@ -96,13 +62,12 @@ class Target:
     @property
     def cache_line_bytes(self) -> int:
         """The line size of the first-level cache for global memory."""
-        return 64 if self.warp_size == 64 and self.family not in ("cdna3", "cdna4") else 128
+        return self.chip.cache_line_bytes
 
     @property
     def shared_memory_bytes(self) -> int:
         """The most one workgroup may use; the vendor's lower bound on an unlisted chip."""
-        key, least = (self.family, 64) if self.backend == "hip" else (self.name, 48)
-        return _SHARED_MEMORY_KIB.get(key, least) * _KIB
+        return self.chip.shared_kib * 1024
 
 
 def parse_target(text: str) -> Target:

@@ -55,11 +55,3 @@ class TritonIRError(Exception):
 
     def __str__(self) -> str:
         return str(self.diagnostic)
-
-
-class TritonIRWarning(UserWarning):
-    """Input that can be read, but is probably a mistake. Commands print it and carry on."""
-
-    def __init__(self, diagnostic: Diagnostic) -> None:
-        super().__init__(diagnostic)
-        self.diagnostic = diagnostic

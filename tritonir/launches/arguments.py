@@ -1,0 +1,36 @@
+"""The parts of a launch: its grid and its arguments."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from tritonir.diagnostics import TritonIRError
+from tritonir.launches.allocation import Buffer
+from tritonir.launches.dtypes import DType
+
+Grid = tuple[int, int, int]
+_LARGEST_GRID_SIZE = 2**31 - 1
+
+
+class Pointer(NamedTuple):
+    """A pointer argument: `offset` bytes into a buffer, to elements of `dtype`."""
+
+    buffer: Buffer
+    offset: int
+    dtype: DType
+
+
+Argument = int | float | Pointer
+
+
+def as_grid(sizes: int | Iterable[int]) -> Grid:
+    given = list(sizes) if isinstance(sizes, Iterable) else [sizes]
+    whole = all(isinstance(size, int | np.integer) and not isinstance(size, bool) for size in given)
+    if not (whole and 1 <= len(given) <= 3 and all(0 <= n <= _LARGEST_GRID_SIZE for n in given)):
+        raise TritonIRError(f"a grid is one to three whole numbers below 2^31, not {given!r:.60}")
+    x, y, z, *_ = *map(operator.index, given), 1, 1
+    return x, y, z
