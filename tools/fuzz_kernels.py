@@ -7,9 +7,11 @@ and no tolerance hides a fault. `--show SEED` prints a program.
 import argparse
 import os
 import sys
+import time
 from collections import Counter
 from functools import partial
 from importlib.metadata import version
+from math import inf
 
 from tools.fuzzing.kernels.programs import Program
 from tools.fuzzing.kernels.routes import ROUTES, try_seed
@@ -32,6 +34,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the first seed (default: 0)")
     parser.add_argument("--routes", type=int, default=len(ROUTES), help="for each program")
     parser.add_argument("--jobs", type=int, help="processes (default: one for each core)")
+    parser.add_argument("--minutes", type=float, default=inf, help="stop after this long")
     parser.add_argument("--show", type=int, metavar="SEED")
     args = parser.parse_args()
     if args.show is not None:
@@ -39,7 +42,11 @@ def main() -> int:
         return 0
     job = partial(_quietly, device=args.device, count=args.routes)
     seeds, tally, faulty = range(args.first, args.first + args.count), Counter(), set()
+    deadline, done = time.monotonic() + 60 * args.minutes, 0
     for seed, outcomes in each_result(job, seeds, args.jobs, _SECONDS_FOR_A_PROGRAM):
+        if time.monotonic() > deadline:
+            break
+        done += 1
         if isinstance(outcomes, Failed):
             print(f"seed {seed}: {outcomes.message}", flush=True)
             faulty.add(seed)
@@ -51,7 +58,7 @@ def main() -> int:
                 print(f"seed {seed}, {outcome.route}: {outcome.verdict}: {detail}", flush=True)
             if outcome.is_our_fault:
                 faulty.add(seed)
-    print(f"{len(seeds)} programs, Triton {version('triton')}, {args.device}: {dict(tally)}")
+    print(f"{done} programs, Triton {version('triton')}, {args.device}: {dict(tally)}")
     print(f"{len(faulty)} with a fault: {sorted(faulty)}")
     return bool(faulty)
 

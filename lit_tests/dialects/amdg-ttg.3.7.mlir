@@ -12,7 +12,8 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     amdg.buffer_store %arg4, %arg0[%arg2], %arg3 cacheModifier = cs stride = %arg5 : tensor<256xf32, #blocked>
     %2 = amdg.buffer_atomic_rmw fadd, acq_rel, gpu, %arg4, %arg0[%arg2], %arg3 stride = %arg5 : tensor<256xf32, #blocked>
     %3 = amdg.buffer_load_to_local %arg0[%arg2] into %arg6 : <f32>[tensor<256xi32, #blocked>] -> <256xf32, #shared, #smem, mutable>
-    %4 = amdg.buffer_load_to_local %arg0[%arg2] mask = %arg3 other = %arg4 stride = %arg5 cacheModifier = cg into %arg6 : <f32>[tensor<256xi32, #blocked>] tensor<256xf32, #blocked> -> <256xf32, #shared, #smem, mutable>
+    %4 = amdg.buffer_load_to_local %arg0[%arg2] other = %arg4 stride = %arg5 cacheModifier = cg into %arg6 : <f32>[tensor<256xi32, #blocked>] tensor<256xf32, #blocked> -> <256xf32, #shared, #smem, mutable>
+    %masked = amdg.buffer_load_to_local %arg0[%arg2] mask = %arg3 stride = %arg5 cacheModifier = cg into %arg6 : <f32>[tensor<256xi32, #blocked>] -> <256xf32, #shared, #smem, mutable>
     amdg.cond_barrier %arg7
     rocdl.s.setprio 1
     rocdl.s.barrier

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tritonir.analysis.integers.ranges import Ranges
 from tritonir.analysis.integers.axis_rules import step_of
+from tritonir.analysis.integers.ranges import Ranges
 from tritonir.analysis.integers.runs import Runs
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch, Memory, RunOptions
