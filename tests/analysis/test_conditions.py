@@ -104,3 +104,24 @@ def test_version_one_of_the_stored_form_is_read():
 def test_a_bad_assumption_is_named(text, message):
     with pytest.raises(tritonir.TritonIRError, match=message):
         tritonir.run_passes(kernel("", PARAMETERS), "dce", tritonir.PassContext([text]))
+
+
+@pytest.mark.parametrize(
+    ("text", "version", "good", "bad"),
+    [
+        ("n % 8 == 0", 1, (1, -16), (0, 12)),
+        ("n == 5", 1, (1, 5), (0, 6)),
+        ("n == 0", 1, (1, 0), (0, -1)),
+        ("n == -2", 1, (1, -2), (0, 0)),
+        ("address(p) % 4 == 0", 2, (12, 1), (6, 0)),
+    ],
+)
+def test_multiples_constants_and_addresses_are_stored_as_written(text, version, good, bad):
+    module = tritonir.parse("tt.func public @f(%p: !tt.ptr<f16>, %n: i32) { tt.return }")
+    context = tritonir.PassContext()
+    context.require(module.kernel, text)
+    context.bind_conditions()
+    kernel = tritonir.parse(str(module)).kernel
+    condition = tritonir.launch_condition(kernel)
+    assert text in str(condition) and kernel.op.attr("tritonir.guard")["version"] == version
+    assert not condition.failures(good, [1]) and condition.failures(bad, [1])

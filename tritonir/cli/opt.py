@@ -76,6 +76,11 @@ class _Session:
             from tritonir.transforms.migrate import Migrate
 
             self.passes = [Migrate(self.version), *passes]
+        self.launch = None
+        if options.for_launch:
+            from tritonir.launches.launch import Launch
+
+            self.launch = Launch.load(options.for_launch)
         self.filename = STDIN_NAME if options.file == "-" else options.file
         self.seconds: dict[str, float] = defaultdict(float)
         self.records: list[dict[str, Any]] = []
@@ -97,7 +102,9 @@ class _Session:
         return _without_comments_of(text, result) if self.options.strip_comments else result
 
     def _process_chunk(self, text: str, first_line: int) -> str:
-        context = PassContext(self.options.assume or (), guard=self.options.guard or "launch")
+        context = PassContext(
+            self.options.assume or (), guard=self.options.guard or "launch", launch=self.launch
+        )
         output, errors = "", []
         try:
             with warnings.catch_warnings(record=self.options.verify_diagnostics) as caught:

@@ -25,6 +25,7 @@ _WITH_VALUE = {
     "--output": ("FILE", "write here instead of stdout; a failed run leaves the file untouched"),
     "--triton-version": ("3.x", "migrate the module to this Triton, 3.3 to 3.9, before any pass"),
     "--assume": ("FACT", "add a fact about an argument, such as 'stride >= 0'; repeatable"),
+    "--for-launch": ("LAUNCH.json", "specialise for launches like this one"),
     "--guard": ("WHO", "who checks a pass's launch condition: launch (default), kernel or none"),
     "--explain": ("RULE", "say what a name in square brackets means; 'all' lists them all"),
     "--remarks-output": ("FILE", "write the remarks as JSON Lines"),

@@ -1,4 +1,4 @@
-"""How a condition spells the integer arguments of a function, each in a way that fits no other."""
+"""How a condition spells the arguments of a function, each in a way that fits no other."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections import defaultdict
 
-from tritonir.ir import Function, IntType
+from tritonir.ir import Function, IntType, PointerType
 
 # A condition gives these a meaning of its own.
 _RESERVED = ("grid", "min", "max")
@@ -30,13 +30,19 @@ def _is_expression(name: str) -> bool:
 
 
 class ArgumentNames:
-    """An argument goes by its source name, as `arg3` by position, and always as `arg(3)`."""
+    """An argument goes by its source name, as `arg3` by position, and always as `arg(3)`.
 
-    def __init__(self, function: Function, by_position: bool = False) -> None:
+    These are the names of the integers, or else of the `pointers`.
+    """
+
+    def __init__(
+        self, function: Function, by_position: bool = False, pointers: bool = False
+    ) -> None:
         self._function = function
-        self._integers = [v.index for v in function.arguments if isinstance(v.type, IntType)]
+        self._noun, kind = ("pointer", PointerType) if pointers else ("integer", IntType)
+        self._indices = [v.index for v in function.arguments if isinstance(v.type, kind)]
         self._meanings: dict[str, set[int]] = defaultdict(set)
-        for index in self._integers:
+        for index in self._indices:
             own = () if by_position else (as_python(function.argument_name(index)),)
             for spelling in (*own, f"arg{index}", f"arg({index})"):
                 self._meanings[spelling].add(index)
@@ -75,14 +81,14 @@ class ArgumentNames:
             )
             choices = " or ".join(map(self.in_condition, sharing))
             raise ValueError(f"'{name}' is ambiguous: {cause}; write {choices}")
-        known = ", ".join(map(self.in_condition, self._integers)) or "none"
+        known = ", ".join(map(self.in_condition, self._indices)) or "none"
         raise UnknownNameError(
-            f"@{self._function.name} has no integer argument '{spelling}' (it has: {known})"
+            f"@{self._function.name} has no {self._noun} argument '{spelling}' (it has: {known})"
         )
 
     def unreadable_in(self, text: str) -> str:
         """A hint for a syntax error, if the text has a name that is not Python."""
-        for index in self._integers:
+        for index in self._indices:
             name = self._function.argument_name(index)
             if not _is_expression(name) and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text):
                 return f": {name!r} is not a name in Python, so write {self.in_condition(index)}"

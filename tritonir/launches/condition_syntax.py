@@ -8,7 +8,7 @@ import re
 from tritonir.ir import Function
 from tritonir.launches import polynomials
 from tritonir.launches.argument_names import ArgumentNames, as_python
-from tritonir.launches.polynomials import Polynomial, any_launch
+from tritonir.launches.polynomials import POINTER_KINDS, Polynomial, Symbol, any_launch
 
 _LONGEST_TEXT = 100_000
 _LARGEST_EXPRESSION = 20_000
@@ -28,7 +28,8 @@ def parse_clauses(text: str, function: Function, by_position: bool = False) -> l
     plain = re.sub(r"(^|[-+*/<>=(,]\s*|\band\s+)%(?=[A-Za-z_])", r"\1", text.strip())
     plain = re.sub(r"\b[^\W\d]\w*(?:\.\w+)+", lambda name: as_python(name[0]), plain)
     try:
-        return _Reader(names).clauses(ast.parse(plain, mode="eval").body)
+        pointers = ArgumentNames(function, by_position, pointers=True)
+        return _Reader(names, pointers).clauses(ast.parse(plain, mode="eval").body)
     except SyntaxError as error:
         raise ValueError(
             f"{error.msg} at column {error.offset or len(text)}{names.unreadable_in(text)}"
@@ -47,8 +48,8 @@ def _callee(call: ast.Call) -> str | None:
 
 
 class _Reader:
-    def __init__(self, names: ArgumentNames) -> None:
-        self._names = names
+    def __init__(self, names: ArgumentNames, pointers: ArgumentNames) -> None:
+        self._names, self._pointers = names, pointers
 
     def clauses(self, node: ast.expr) -> list[Polynomial]:
         match node:
@@ -56,6 +57,8 @@ class _Reader:
                 return [clause for part in parts for clause in self.clauses(part)]
             case ast.Call(args=[inner]) if _callee(node) == "assume":
                 return self.clauses(inner)
+            case ast.Compare(ast.BinOp(op=ast.Mod()) as remainder, [ast.Eq()], [ast.Constant(0)]):
+                return [-self._number(remainder)]  # A remainder is never negative.
             case ast.Compare(left=first, ops=operators, comparators=rest):
                 sides = [self._number(side) for side in (first, *rest)]
                 return [
@@ -103,6 +106,10 @@ class _Reader:
                 return self._last_program(axis) + 1
             case ast.Name() | ast.Attribute() | ast.Subscript() | ast.Call(func=ast.Name(id="arg")):
                 return self._argument(node)
+            case ast.Call(func=ast.Name(id=kind), args=[pointer]) if kind in POINTER_KINDS:
+                return Polynomial.of(
+                    Symbol.make(kind, self._pointers.index_of(ast.unparse(pointer)))
+                )
             case ast.Call(args=[left, right]) if _callee(node) in ("min", "max"):
                 choose = polynomials.minimum if _callee(node) == "min" else polynomials.maximum
                 return choose(self._number(left), self._number(right))

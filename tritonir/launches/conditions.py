@@ -9,11 +9,20 @@ from typing import Any
 from tritonir.ir import DictAttr, Function, IntAttr, StringAttr, bit_width
 from tritonir.launches.argument_names import ArgumentNames
 from tritonir.launches.condition_syntax import parse_clauses
-from tritonir.launches.polynomials import Limits, Polynomial, Symbol, reduced, signs_needed
+from tritonir.launches.polynomials import (
+    POINTER_KINDS,
+    Limits,
+    Polynomial,
+    Symbol,
+    is_multiple,
+    reduced,
+    signs_needed,
+)
 from tritonir.semantics.ranges import Range
 
 GUARD_ATTRIBUTE = "tritonir.guard"
-_FORMAT_VERSION = 1
+# The second can speak of pointers. It is written only then, so that older readers serve the rest.
+_FORMAT_VERSIONS = (1, 2)
 _MOST_CLAUSES = 48
 
 
@@ -31,6 +40,9 @@ class Condition:
     def name_of(self, symbol: Symbol) -> str:
         if symbol.kind == "argument":
             return self.names.in_condition(symbol.number)
+        if symbol.kind in POINTER_KINDS:
+            pointers = ArgumentNames(self._function, pointers=True)
+            return f"{symbol.kind}({pointers.in_condition(symbol.number)})"
         is_taken = f"grid[{symbol.number}]" in self.names
         return f"program_id({symbol.number})" if is_taken else symbol
 
@@ -43,6 +55,8 @@ class Condition:
         sizes = [*grid, 1, 1, 1]
 
         def value_of(symbol: Symbol) -> int:
+            if symbol.kind == "address":
+                return address_of(arguments[symbol.number])
             if symbol.kind != "argument":
                 return sizes[symbol.number] - 1
             return Range.constant(self._bits(symbol), int(arguments[symbol.number])).smin
@@ -56,10 +70,10 @@ class Condition:
         return found
 
     def python_source(self, arguments: Sequence[str], grid: Sequence[str]) -> str:
-        """An expression over the given ones. No text from the IR goes into it."""
+        """An expression over the given ones, with no text from the IR. A pointer's is its address."""
 
         def name_of(symbol: Symbol) -> str:
-            if symbol.kind == "argument":
+            if symbol.kind in ("argument", "address"):
                 return arguments[symbol.number]
             return f"({grid[symbol.number]} - 1)"
 
@@ -77,6 +91,11 @@ class Condition:
         parts = []
         for clause in [clause for clause in self.clauses if clause not in signs]:
             limited = -clause + clause.constant_term
+            if -clause in self.clauses and (limited.as_symbol or (-limited).as_symbol):
+                if limited.as_symbol:
+                    parts.append(f"{limited.text(name_of)} == {clause.constant_term}")
+                    signs.discard(-clause)
+                continue
             parts.append("0 <= " * (limited in signs) + _comparison(clause, name_of))
             signs.discard(limited)
         alone = [_comparison(clause, name_of) for clause in self.clauses if clause in signs]
@@ -84,14 +103,26 @@ class Condition:
 
     def record(self) -> None:
         """Store it on its function, naming arguments by position."""
-        fields = {"condition": StringAttr(self._text(str)), "version": IntAttr(_FORMAT_VERSION)}
+        version = _FORMAT_VERSIONS[any(symbol.kind in POINTER_KINDS for symbol in self.inputs)]
+        fields = {"condition": StringAttr(self._text(str)), "version": IntAttr(version)}
         self._function.op.set_attribute(GUARD_ATTRIBUTE, DictAttr(fields))
 
     def __str__(self) -> str:
         return self._text(self.name_of)
 
 
+def address_of(pointer: Any) -> int:
+    """Of a tensor or a number. A launch's `Pointer` is in a buffer that is aligned to 256 bytes."""
+    if hasattr(pointer, "data_ptr"):
+        return int(pointer.data_ptr())
+    return int(getattr(pointer, "offset", pointer) or 0)
+
+
 def _comparison(clause: Polynomial, name_of: Callable[[Symbol], str]) -> str:
+    for symbol in (product[0] for product in clause.terms if product and product[0].kind == "//"):
+        number, divisor = symbol.operands
+        if divisor.constant and clause == is_multiple(number, divisor.constant):
+            return f"{number.factor_text(name_of)} % {divisor} == 0"
     constant = clause.constant_term
     variable = clause - constant
     if sum(variable.terms.values()) < 0 or (
@@ -108,10 +139,10 @@ def launch_condition(function: Function) -> Condition | None:
         return None
     if not isinstance(stored, dict) or not isinstance(stored.get("condition"), str):
         raise function.op.error(f"'{GUARD_ATTRIBUTE}' must hold a `condition` string")
-    if stored.get("version") != _FORMAT_VERSION:
+    if stored.get("version") not in _FORMAT_VERSIONS:
         raise function.op.error(
             f"'{GUARD_ATTRIBUTE}' has format version {stored.get('version')}",
-            f"this tritonir reads version {_FORMAT_VERSION}",
+            f"this tritonir reads versions up to {_FORMAT_VERSIONS[-1]}",
         )
     try:
         return Condition(parse_clauses(stored["condition"], function, by_position=True), function)

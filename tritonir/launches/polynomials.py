@@ -7,6 +7,8 @@ from math import gcd, prod
 
 Interval = tuple[int, int]
 GRID_AXES = "xyz"
+POINTER_KINDS = ("address",)
+"""What a condition can say of a pointer argument. None is ever negative."""
 _ANY_ARGUMENT = (-(2**63), 2**63 - 1)
 _ANY_LAST_PROGRAM = (0, 2**31 - 2)
 
@@ -14,8 +16,8 @@ _ANY_LAST_PROGRAM = (0, 2**31 - 2)
 class Symbol(str):
     """A factor, whose text is its identity.
 
-    Its `kind` is `argument` or `last_program`, with a `number`; or `min`, `max` or `//`, with two
-    `operands`. A divisor is always positive.
+    Its `kind` is `argument`, `last_program` or one of `POINTER_KINDS`, with a `number`; or `min`,
+    `max` or `//`, with two `operands`. A divisor is always positive.
     """
 
     kind: str
@@ -34,6 +36,8 @@ def _symbol_text(
 ) -> str:
     if kind == "argument":
         return f"arg{number}"
+    if kind in POINTER_KINDS:
+        return f"{kind}(arg{number})"
     if kind == "last_program":
         return f"(grid[{number}] - 1)"
     if kind == "//":
@@ -46,6 +50,8 @@ Limits = Callable[[Symbol], Interval]
 
 
 def any_launch(symbol: Symbol) -> Interval:
+    if symbol.kind in POINTER_KINDS:
+        return 0, _ANY_ARGUMENT[1]
     return _ANY_ARGUMENT if symbol.kind == "argument" else _ANY_LAST_PROGRAM
 
 
@@ -191,6 +197,10 @@ def _symbol_interval(symbol: Symbol, limits: Limits) -> Interval:
 
 def argument(index: int) -> Polynomial:
     return Polynomial.of(Symbol.make("argument", index))
+
+
+def address(index: int) -> Polynomial:
+    return Polynomial.of(Symbol.make("address", index))
 
 
 def last_program(axis: int) -> Polynomial:

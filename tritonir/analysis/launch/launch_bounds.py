@@ -57,6 +57,8 @@ class LaunchBounds:
         """What a kernel's arguments and last program ids are known to be with no guard."""
         if symbol.kind == "argument":
             return self._ranges[self._ranges.function.arguments[symbol.number]][1:3]
+        if symbol.kind != "last_program":
+            return polynomials.any_launch(symbol)
         count = self._ranges.grid_range(GRID_AXES[symbol.number])
         return count.smin - 1, count.smax - 1
 

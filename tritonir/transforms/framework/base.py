@@ -10,6 +10,7 @@ from tritonir.diagnostics import Diagnostic, Finding, TritonIRError, declare_rul
 from tritonir.ir import Function, Module, Operation, SourcePosition
 
 if TYPE_CHECKING:
+    from tritonir.launches.launch import Launch
     from tritonir.transforms.framework.analyses import Analyses
     from tritonir.transforms.guards.binding import Guard
 
@@ -63,14 +64,22 @@ class PassContext:
     """Shared by the passes of one run.
 
     `guard` says who checks the conditions that passes put on a launch: the launcher (`launch`), the
-    kernel itself (`kernel`), or nobody (`none`), so that they are refused.
+    kernel itself (`kernel`), or nobody (`none`), so that they are refused. `launch` is an example
+    of the launches to come, for which passes choose conditions that hold.
     """
 
-    def __init__(self, assumptions: Iterable[str] = (), *, guard: str = "launch") -> None:
+    def __init__(
+        self,
+        assumptions: Iterable[str] = (),
+        *,
+        guard: str = "launch",
+        launch: Launch | None = None,
+    ) -> None:
         if guard not in GUARDS:
             raise TritonIRError(f"guard is none, launch or kernel, not {guard!r}")
         self.assumptions = tuple(assumptions)
         self.guard = guard
+        self.launch = launch
         self.remarks: list[Remark] = []
         self.summaries: list[str] = []
         """Lines that are worth showing even when remarks were not asked for."""

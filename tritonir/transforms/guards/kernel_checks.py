@@ -7,7 +7,7 @@ from functools import reduce
 
 from tritonir.analysis.integers.ranges import MOST_PROGRAMS, integer_bits
 from tritonir.ir import Function, Value, i1, i32, i64
-from tritonir.launches.polynomials import GRID_AXES, Interval, Polynomial, Symbol
+from tritonir.launches.polynomials import GRID_AXES, Interval, Polynomial, Symbol, any_launch
 from tritonir.rewrite import Builder
 from tritonir.semantics.ranges import signed_limits
 
@@ -77,6 +77,9 @@ class KernelChecks:
         if symbol.kind == "argument":
             value = self._function.arguments[symbol.number]
             limits = signed_limits(integer_bits(value))
+        elif symbol.kind == "address":
+            value = build.value("tt.ptr_to_int", i64, self._function.arguments[symbol.number])
+            limits = any_launch(symbol)
         else:
             count = build.value("tt.get_num_programs", i32, axis=GRID_AXES[symbol.number])
             value = build.binary("arith.subi", count, build.constant(1, i32))
