@@ -11,14 +11,13 @@ import re
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT))
+from testdata.variants import Buffer, Variant
+from tritonir.runtime import Example
+from tritonir.runtime.frontend import trace
+from tritonir.runtime.installed import installed_triton
+from tritonir.targets import parse_target
 
-from testdata.variants import Buffer, Variant  # noqa: E402
-from tritonir.runtime import Example  # noqa: E402
-from tritonir.runtime.frontend import trace  # noqa: E402
-from tritonir.runtime.installed import installed_triton  # noqa: E402
-from tritonir.targets import parse_target  # noqa: E402
+ROOT = Path(__file__).resolve().parent.parent
 
 
 def kernel_files() -> list[Path]:

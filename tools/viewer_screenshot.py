@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import tritonir
-from tools.browser import chromium, point_at, settle
+from tools.support.browser import chromium, point_at, settle
 from tritonir.view import to_html
 
 _STAGING = """

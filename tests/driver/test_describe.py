@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tools.check_describe import comparisons
+from tools.check.describe import comparisons
 from tritonir import compile_module, describe, load, parse
 
 POINTERS = """\
@@ -95,7 +95,7 @@ def test_it_agrees_with_what_triton_compiles(testdata, name):
 
 
 def test_a_sample_of_the_corpus_agrees(corpus, testdata):
-    command = [sys.executable, "-m", "tools.check_describe", corpus, "--every", "19"]
+    command = [sys.executable, "-m", "tools.check.describe", corpus, "--every", "19"]
     done = subprocess.run(command, cwd=testdata.parent, capture_output=True, text=True)
     assert done.returncode == 0 and "instruction shapes" in done.stdout, done.stdout + done.stderr
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from tools import check_emulator
-from tools.check_migration import changed_by_triton, outline
-from tools.conformance import parts_under
-from tools.corpus_launches import corpus_launch
-from tools.triton_reader import available_readers
+from tools.check import emulator as check_emulator
+from tools.check.conformance import parts_under
+from tools.check.migration import changed_by_triton, outline
+from tools.support.corpus_launches import corpus_launch
+from tools.support.triton_reader import available_readers
 from tritonir import TritonIRError, load, migrate, parse, verify
 from tritonir.dialects import VERSIONS
 
@@ -137,7 +137,7 @@ def test_an_unused_alias_does_not_stand_in_the_way():
 
 
 def sweep(folder, *words, env=None):
-    command = [sys.executable, "-m", "tools.check_migration", folder, *words]
+    command = [sys.executable, "-m", "tools.check.migration", folder, *words]
     done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tools.check_emulator import build, check, launch_for
-from tools.corpus_launches import main_set
+from tools.check.emulator import build, check, launch_for
+from tools.support.corpus_launches import main_set
 from tritonir import retarget, syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch
@@ -119,7 +119,7 @@ def test_the_emulator_gives_no_times(testdata):
 def test_other_versions_of_triton(version, triton_env, testdata, tmp_path):
     files = [testdata / f"{name}.ttgir" for name in ("matmul", "softmax", "attention")]
     report = tmp_path / "report.jsonl"
-    command = [sys.executable, "-m", "tools.check_emulator", *files, "--builds", "ours"]
+    command = [sys.executable, "-m", "tools.check.emulator", *files, "--builds", "ours"]
     command += ["--sample", "4", "--json", report]
     done = subprocess.run(command, env=triton_env(version), capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from tools.corpus_launches import corpus_launch
 from tools.fuzzing.patching import Patch
 from tools.fuzzing.programs import random_program
 from tools.fuzzing.shrinking import shrunk
 from tools.fuzzing.trial import PASSES, label, try_seed
 from tools.fuzzing.weakenings import WEAKENINGS
+from tools.support.corpus_launches import corpus_launch
 from tritonir import syntax
 from tritonir.interpreter import RunOptions, interpret, sample_programs
 
@@ -53,7 +53,7 @@ def test_each_weakening_still_finds_its_check(name):
 def test_weakened_checks_are_caught():
     names = ["decide.lower_bound", "bound_clauses", "sum_may_wrap", "loop_guess", "else_branch"]
     names += ["ranges.callee_marks", "guard_on_callee", "kernels_only", "assume.overflow"]
-    assert "9 of 9 weakened" in tool("weaken_checks", "--count", "500", *names)
+    assert "9 of 9 weakened" in tool("fuzzing.weaken_checks", "--count", "500", *names)
 
 
 def test_a_failure_shrinks_and_still_fails():
@@ -65,12 +65,12 @@ def test_a_failure_shrinks_and_still_fails():
 
 
 def test_the_fuzzer_as_a_command():
-    assert "0 failures" in tool("fuzz_addresses", "--count", "3", "--every-pass")
+    assert "0 failures" in tool("fuzzing.addresses", "--count", "3", "--every-pass")
 
 
 @pytest.mark.parametrize("kernel", ["l2norm_fwd_kernel", "get_mla_kv_buffer", "_bmm_chunk_fwd"])
 def test_corpus_kernels_keep_their_accesses_past_4_gib(corpus, kernel):
-    report = tool("check_corpus_rewrites", corpus, "--match", kernel)
+    report = tool("check.corpus_rewrites", corpus, "--match", kernel)
     assert "files with addresses past 2^32 bytes" in report
     assert "no scaled launch" not in report
 

@@ -35,7 +35,7 @@ def test_each_example_runs(family, tolerance, capsys):
 def test_the_committed_ir_is_up_to_date(testdata):
     for variant in VARIANTS:
         for name, text in outputs(variant).items():
-            assert (testdata / name).read_text() == text, "run tools/make_testdata.py"
+            assert (testdata / name).read_text() == text, "run python -m tools.make_testdata"
 
 
 def test_the_conv_reference_is_a_quantised_convolution():

@@ -2,7 +2,7 @@ import pytest
 
 from testdata.calls import run_natively
 from testdata.pipeline import Retargeted
-from tools.kernel_cases import CASES, unwritten_memory_poisoned
+from tools.support.kernel_cases import CASES, unwritten_memory_poisoned
 
 RUNNERS = {"native": run_natively, "retargeted": Retargeted(), "large": Retargeted(large=True)}
 

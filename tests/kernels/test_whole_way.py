@@ -1,4 +1,4 @@
-"""A sample of `tools/check_kernels.py`, which takes every case every way."""
+"""A sample of `tools/check/kernels.py`, which takes every case every way."""
 
 import subprocess
 import sys
@@ -11,8 +11,8 @@ import tritonir
 from testdata import problems
 from testdata.pipeline import BUFFER_OPS, ir_arguments, ttgir
 from testdata.production import only_call
-from tools.check_kernels import WAYS, check
-from tools.kernel_cases import CASES
+from tools.check.kernels import WAYS, check
+from tools.support.kernel_cases import CASES
 from tritonir.layouts import Conversion
 from tritonir.view import report
 
@@ -33,7 +33,7 @@ def test_each_family_compiles_for_each_target(name, way):
 def test_on_triton_3_6(triton_env, testdata):
     """Only there does the large GEMM tile get the ping-pong schedule, with its thread ids."""
     names = ["gemm-large-tile", *ONE_OF_EACH_FAMILY[1:]]
-    script = "import sys; from tools.check_kernels import check\n"
+    script = "import sys; from tools.check.kernels import check\n"
     script += "for name in sys.argv[1:]: check(name, 'gfx942', True, compile=False)"
     command = [sys.executable, "-c", script, *names]
     subprocess.run(command, env=triton_env("3.6"), cwd=testdata.parent, check=True)

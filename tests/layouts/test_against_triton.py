@@ -18,8 +18,8 @@ pytestmark = pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="
 _REPRINT = """
 from contextlib import suppress
 from itertools import islice
-from tools import layout_oracle
-from tools.random_layouts import random_layouts
+from tools.support import layout_oracle
+from tools.support.random_layouts import random_layouts
 from tritonir.layouts import LayoutError, parse_layout
 
 texts = []
@@ -46,12 +46,12 @@ def skip_unless_newest():
 
 def test_random_layouts():
     skip_unless_newest()
-    assert "random: 450 equal" in python("-m", "tools.check_layouts", "--random", 450)
+    assert "random: 450 equal" in python("-m", "tools.check.layouts", "--random", 450)
 
 
 def test_corpus_layouts(corpus):
     skip_unless_newest()
-    output = python("-m", "tools.check_layouts", "--random", 0, corpus / "fla-core-blockptr")
+    output = python("-m", "tools.check.layouts", "--random", 0, corpus / "fla-core-blockptr")
     assert re.search(r"blockptr: \d{3,} equal, 0 different", output)
 
 
@@ -65,7 +65,7 @@ def test_each_triton_reads_our_spelling_for_it(version, triton_env):
 def test_widths_are_those_that_triton_emits(testdata):
     files = [testdata / "rotary.ttgir", testdata / "attention.ttgir"]
     targets = ["--targets", "cuda:90", "gfx950"]
-    output = python("-m", "tools.check_access_widths", *files, "--random", 3, "--seed", 1, *targets)
+    output = python("-m", "tools.check.access_widths", *files, "--random", 3, "--seed", 1, *targets)
     assert int(re.search(r"shared equal: (\d+)", output)[1]) >= 20
     assert int(re.search(r"global equal: (\d+)", output)[1]) >= 15
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import tritonir
-from tools.staging_kernels import WARPS, random_kernels
+from tools.support.staging_kernels import WARPS, random_kernels
 from tritonir.analysis.performance.bank_conflicts import shared_accesses
 from tritonir.layouts import (
     AmdMfma,
@@ -81,7 +81,7 @@ def test_padding_shorter_than_the_vector_is_flagged():
 
 
 def test_cycles_equal_an_h100s_recorded_counters():
-    """From tools/check_banks_gpu.py, less the few kernels in which LLVM merged accesses."""
+    """From tools/check/banks_gpu.py, less the few kernels in which LLVM merged accesses."""
     kernels = list(random_kernels("cuda:90", 80))
     instructions = Counter()
     with open(Path(__file__).with_name("h100_wavefronts.csv")) as file:

@@ -6,7 +6,7 @@ from itertools import islice
 
 import pytest
 
-from tools.random_layouts import random_layouts
+from tools.support.random_layouts import random_layouts
 from tritonir import TritonIRError
 from tritonir.layouts import Blocked, Conversion, LayoutError, Linear, Owner, parse_layout
 

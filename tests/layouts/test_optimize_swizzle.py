@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 import tritonir
-from tools.staging_kernels import random_kernels
+from tools.support.staging_kernels import random_kernels
 from tritonir.analysis.performance.bank_conflicts import shared_accesses
 from tritonir.layouts import SwizzledShared, layout_of, shared_access
 from tritonir.targets import target_of

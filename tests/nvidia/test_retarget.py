@@ -11,7 +11,7 @@ import triton.language as tl
 from nvidia.snippets import LANES, kernel
 from triton.language.extra import libdevice
 
-from tools.check_retargeting import check_compiles, check_meaning
+from tools.check.retargeting import check_compiles, check_meaning
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import Launch

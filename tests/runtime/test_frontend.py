@@ -62,8 +62,8 @@ def test_the_committed_ir_is_what_the_script_makes(testdata, triton_version):
     if triton_version != (3, 9):
         pytest.skip("the test data is compiled with Triton 3.9")
     files = [testdata / name for name in ("matmul.py", "basic.py", "strided.py")]
-    script = testdata.parent / "tools/make_testdata.py"
-    assert subprocess.run([sys.executable, script, "--check", *files]).returncode == 0
+    command = [sys.executable, "-m", "tools.make_testdata", "--check", *files]
+    assert subprocess.run(command, cwd=testdata.parent).returncode == 0
 
 
 def test_no_committed_location_is_absolute(testdata):

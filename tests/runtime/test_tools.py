@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tools import bench_machine_code
+from tools.bench import machine_code
 from tritonir.runtime import compile_module
 
 pytestmark = pytest.mark.usefixtures("triton_version")
@@ -15,20 +15,20 @@ def test_a_narrowed_access_is_noticed(testdata):
     aligned = (testdata / "vector_add.ttgir").read_text()
     unaligned = aligned.replace("%n: i32 {tt.divisibility = 16 : i32}", "%n: i32")
     builds = {
-        name: bench_machine_code.Build(
-            {}, bench_machine_code.access_widths(compile_module(text).artifacts["amdgcn"])
+        name: machine_code.Build(
+            {}, machine_code.access_widths(compile_module(text).artifacts["amdgcn"])
         )
         for name, text in (("none", aligned), ("ours", unaligned))
     }
-    found = bench_machine_code.narrowed_accesses(builds, "none")
+    found = machine_code.narrowed_accesses(builds, "none")
     assert [line.partition(": ")[2] for line in found] == ["1 x 16 B -> 4 x 4 B"] * 3
 
 
 @pytest.mark.parametrize(
     "command",
     [
-        ["bench_machine_code", "--only", "liger.*(rms_norm|softmax)"],
-        ["check_conversions_compile", "--every", "100"],
+        ["bench.machine_code", "--only", "liger.*(rms_norm|softmax)"],
+        ["check.conversions_compile", "--every", "100"],
     ],
     ids=lambda command: command[0],
 )

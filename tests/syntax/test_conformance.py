@@ -1,10 +1,10 @@
-"""Triton itself is the judge. `python -m tools.conformance` runs the same over whole folders."""
+"""Triton itself is the judge. `tools.check.conformance` runs the same over whole folders."""
 
 import pytest
 from syntax.snippets import DIALECT_FILES, KERNEL, ROOT
 
-from tools.conformance import Checker, Part, parts_under
-from tools.triton_reader import available_readers
+from tools.check.conformance import Checker, Part, parts_under
+from tools.support.triton_reader import available_readers
 from tritonir import syntax
 
 SAME = "same module when written from the IR"

@@ -5,8 +5,8 @@ from itertools import islice
 import pytest
 
 import tritonir
-from tools.browser import chromium, find_chromium, point_at, settle
-from tools.random_layouts import random_layouts
+from tools.support.browser import chromium, find_chromium, point_at, settle
+from tools.support.random_layouts import random_layouts
 from tritonir import view
 from tritonir.analysis.performance.bank_conflicts import shared_accesses
 from tritonir.layouts import layout_of

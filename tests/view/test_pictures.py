@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tritonir
-from tools.random_layouts import random_layouts
+from tools.support.random_layouts import random_layouts
 from tritonir import view
 from tritonir.layouts import CuteLayout, named_layouts, parse_layout
 from tritonir.view.grid import Grid

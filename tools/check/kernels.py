@@ -3,21 +3,18 @@
 For gfx942, gfx950 and sm_90: parse, report layouts and conflicts, convert to buffer ops (on AMD,
 for small and for large tensors), compile, and interpret before and after against NumPy.
 
-    python tools/check_kernels.py [WORD ...]
+    python -m tools.check.kernels [WORD ...]
 """
 
 import argparse
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
 import tritonir
 from testdata.pipeline import BUFFER_OPS, ir_arguments, ttgir
-from tools.kernel_cases import CASES, unwritten_memory_poisoned
+from tools.support.kernel_cases import CASES, unwritten_memory_poisoned
 from tritonir.analysis.addresses.accesses import accesses_of
 from tritonir.analysis.performance.coalescing import global_accesses
 from tritonir.view import report

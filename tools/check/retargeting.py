@@ -4,7 +4,7 @@ With --interpret it also runs a few programs before and after, which must agree 
 unless they add in different orders. Vacuous comparisons are counted apart.
 With --widths it checks that --passes leave the PTX with no more global accesses than before.
 
-    python -m tools.check_retargeting CORPUS --targets cuda:80 cuda:90
+    python -m tools.check.retargeting CORPUS --targets cuda:80 cuda:90
 """
 
 import argparse
@@ -17,7 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from tools.corpus_launches import corpus_launch
+from tools.support.corpus_launches import corpus_launch
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime import compile_module, devices

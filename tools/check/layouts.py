@@ -1,6 +1,6 @@
 """Compare our bases with the installed Triton's, on random layouts and on those of some files.
 
-    python -m tools.check_layouts [--random 5000] [--seed 0] [FOLDER ...]
+    python -m tools.check.layouts [--random 5000] [--seed 0] [FOLDER ...]
 
 Layouts go to Triton as text, and that text is what our side reads too. Random layouts are drawn
 until Triton has answered for as many as were asked for.
@@ -13,8 +13,8 @@ from itertools import islice
 from pathlib import Path
 
 import tritonir
-from tools import layout_oracle
-from tools.random_layouts import random_layouts
+from tools.support import layout_oracle
+from tools.support.random_layouts import random_layouts
 from tritonir.layouts import LayoutError, layout_of, parse_layout
 from tritonir.layouts.registry import laid_out_shape, moved_bits
 

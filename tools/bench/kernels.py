@@ -4,7 +4,7 @@
 first checked against NumPy. Times are of CUDA graphs, so without Python's share of a launch, with
 a cold L2 cache; the contenders take turns, so that they meet the same clock speeds.
 
-    python tools/bench_kernels.py [WORD ...]
+    python -m tools.bench.kernels [WORD ...]
 """
 
 import argparse
@@ -16,17 +16,14 @@ import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import torch
 import triton
 from triton.testing import do_bench
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
 from testdata.calls import relative_error, run_natively
 from testdata.pipeline import Retargeted
-from tools.kernel_workloads import WORKLOADS
+from tools.bench.workloads import WORKLOADS
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime.cuda import require_cuda
 

@@ -1,4 +1,4 @@
-"""Time the pictures: python -m tools.bench_viewer
+"""Time the pictures: python -m tools.bench.viewer
 
 The SVG is compared with Triton's own text picture of the same layout, in CPU time. The page is
 timed in headless Chromium without a GPU, as the main thread's busy time for each pointer move.
@@ -11,7 +11,7 @@ from time import process_time
 
 from triton._C.libtriton.linear_layout import LinearLayout
 
-from tools.browser import chromium, point_at, settle
+from tools.support.browser import chromium, point_at, settle
 from tritonir import view
 from tritonir.layouts import AmdMfma
 

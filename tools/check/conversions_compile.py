@@ -57,7 +57,7 @@ def check_in(folder: Path, corpus: Path, step: int) -> bool:
         return False
     search_path = [str(folder), *filter(None, [os.environ.get("PYTHONPATH")])]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(search_path)}
-    command = [sys.executable, __file__, str(corpus), "--every", str(step)]
+    command = [sys.executable, "-m", __spec__.name, str(corpus), "--every", str(step)]
     return subprocess.run(command, env=environment).returncode == 0
 
 

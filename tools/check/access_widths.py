@@ -1,7 +1,7 @@
 """Compare predicted vector widths with the PTX or LLVM IR that the installed Triton emits.
 
-    python -m tools.check_access_widths FILE.ttgir ...
-    python -m tools.check_access_widths --random 20 --targets cuda:90 gfx942
+    python -m tools.check.access_widths FILE.ttgir ...
+    python -m tools.check.access_widths --random 20 --targets cuda:90 gfx942
 
 Each access is given a source line of its own, and found again through the debug locations.
 An access that LLVM merged with another or removed leaves nothing to compare, and is counted apart.
@@ -13,7 +13,7 @@ import sys
 from collections import Counter, defaultdict
 
 import tritonir
-from tools.staging_kernels import random_kernels
+from tools.support.staging_kernels import random_kernels
 from tritonir.analysis.performance.bank_conflicts import shared_accesses
 from tritonir.analysis.performance.coalescing import global_accesses
 from tritonir.analysis.performance.conversions import layout_conversions

@@ -16,7 +16,7 @@ from tools.fuzzing.trial import fingerprint_of, try_seed
 from tools.fuzzing.weakenings import WEAKENINGS
 from tritonir.cli.progress import delayed_progress
 
-SEEDS = Path(__file__).with_name("fuzzing") / "catching_seeds.json"
+SEEDS = Path(__file__).with_name("catching_seeds.json")
 """The seed that last caught each weakening, which is tried first."""
 
 
@@ -27,7 +27,7 @@ def catch(seed: int, patch: Patch) -> str | None:
     if failure is None or failure.inputs is None:
         return None
     if try_seed(seed, Counter()):
-        sys.exit(f"seed {seed} fails with no check weakened: run tools.fuzz_addresses on it")
+        sys.exit(f"seed {seed} fails with no check weakened: run tools.fuzzing.addresses on it")
     return failure.message.partition("\n")[0]
 
 

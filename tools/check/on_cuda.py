@@ -4,7 +4,7 @@ Each kernel runs as compiled for gfx942 and after --buffer-ops. The interpreter 
 where that fits its time, and else a sample, which is compared where it wrote. Vacuous comparisons
 are counted apart.
 
-    python -m tools.check_on_cuda CORPUS
+    python -m tools.check.on_cuda CORPUS
 """
 
 import argparse
@@ -15,8 +15,8 @@ from math import prod
 from pathlib import Path
 from time import process_time
 
-from tools.corpus_launches import corpus_launch, kernel_name, main_set
-from tools.cuda_workers import each_result
+from tools.support.corpus_launches import corpus_launch, kernel_name, main_set
+from tools.support.cuda_workers import each_result
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import first_difference, sample_programs

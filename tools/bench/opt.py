@@ -1,8 +1,8 @@
 """Times `tritonir-opt --buffer-ops` beside Triton's own parser, buffer-op passes and printer.
 
-    python -m tools.bench_opt process KERNEL.ttgir   whole processes: time and peak memory
-    python -m tools.bench_opt corpus FOLDER          one process, over the gfx942 files of 3.9
-    python -m tools.bench_opt scaling KERNEL.ttgir   1, 10 and 100 times the ops
+    python -m tools.bench.opt process KERNEL.ttgir   whole processes: time and peak memory
+    python -m tools.bench.opt corpus FOLDER          one process, over the gfx942 files of 3.9
+    python -m tools.bench.opt scaling KERNEL.ttgir   1, 10 and 100 times the ops
 
 Times are CPU times, and the two sides take turns, so that other load on the machine cancels.
 """

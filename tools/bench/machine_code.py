@@ -1,6 +1,6 @@
 """Compare gfx942 machine code: no buffer ops, Triton's own passes, and ours.
 
-    python -m tools.bench_machine_code CORPUS
+    python -m tools.bench.machine_code CORPUS
 
 It compiles the corpus's main set, with no GPU. Set TRITONIR_CACHE to a folder to make reruns
 cheap. The exit status is 1 if an access loses vector width.
@@ -17,7 +17,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import track
 
-from tools.corpus_launches import kernel_name, main_set
+from tools.support.corpus_launches import kernel_name, main_set
 from tritonir import syntax
 from tritonir.runtime import CompiledModule, Stats, compile_module
 from tritonir.runtime.compiler import with_triton_buffer_ops

@@ -1,6 +1,6 @@
 """The persistent matmul on an NVIDIA GPU: compiled for gfx942 and retargeted, against its peers.
 
-python -m tools.bench_cuda_matmul [--reference persistent_kernel.mlir]
+python -m tools.bench.cuda_matmul [--reference persistent_kernel.mlir]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from tritonir.diagnostics import TritonIRError
 from tritonir.runtime.cuda import CudaKernel, require_cuda
 from tritonir.transforms.framework.manager import run_passes
 
-COMPILED_FOR_AMD = Path(__file__).parent.parent / "testdata" / "matmul.ttgir"
+COMPILED_FOR_AMD = Path(__file__).parents[2] / "testdata" / "matmul.ttgir"
 REFERENCE_PROGRAMS = 304
 TOLERANCE = 2e-3
 
@@ -53,7 +53,7 @@ def contenders(torch, a, b, c, options):
 
 
 def benchmark(torch, size, options):
-    from tools.cuda_timing import interleaved_seconds
+    from tools.support.cuda_timing import interleaved_seconds
 
     a, b, c = (torch.randn(size, size, device="cuda", dtype=torch.half) for _ in range(3))
     ways = contenders(torch, a, b, c, options)

@@ -13,8 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
+ROOT = Path(__file__).parents[2]
+sys.path.insert(0, str(ROOT / "tests"))
 os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")
 
 import triton  # noqa: E402
@@ -59,7 +59,7 @@ def compile_seconds(variant, pipeline: str) -> float:
 
 def first_compile_seconds(name: str, pipeline: str) -> float:
     """In a new process, so with the hook's imports and Triton's own first-time work."""
-    command = [sys.executable, __file__, "--pipeline", pipeline, "--only-compile", name]
+    command = [sys.executable, "-m", __spec__.name, "--pipeline", pipeline, "--only-compile", name]
     return float(subprocess.check_output(command))
 
 

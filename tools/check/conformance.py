@@ -1,6 +1,6 @@
 """Checks the parser and printer against Triton itself, on every IR file under some folders.
 
-    python -m tools.conformance FOLDER_OR_ARCHIVE... [--every N]
+    python -m tools.check.conformance FOLDER_OR_ARCHIVE... [--every N]
 
 Files are split at `// -----`. Where a folder has a `valid.json`, only the parts that it lists are
 taken, and the newest Triton reads them. Any other part is read by the Triton that its file's name
@@ -25,7 +25,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.progress import track
 
-from tools.triton_reader import Reading, Rejected, TritonReader, available_readers
+from tools.support.triton_reader import Reading, Rejected, TritonReader, available_readers
 from tritonir import dialects, syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.ir import Module, Operation, Version

@@ -1,6 +1,6 @@
 """What --rebase-pointers does to registers and time on an NVIDIA GPU, over the corpus's main set.
 
-python -m tools.bench_cuda_rebase CORPUS
+python -m tools.bench.cuda_rebase CORPUS
 """
 
 import argparse
@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-from tools.corpus_launches import corpus_launch, kernel_name, main_set
+from tools.support.corpus_launches import corpus_launch, kernel_name, main_set
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime.cuda import CudaKernel, require_cuda
@@ -33,7 +33,7 @@ def kernels(path):
 
 def measure(path, pair):
     """Registers and seconds, each before and after."""
-    from tools.cuda_timing import interleaved_seconds
+    from tools.support.cuda_timing import interleaved_seconds
     from tritonir.runtime.cuda_memory import DeviceMemory
 
     memory = DeviceMemory(corpus_launch(path).bind(pair[0][0].compiled.module.kernel))

@@ -1,4 +1,4 @@
-"""What `bench_kernels.py` times: large problems, and the ways in which PyTorch solves them."""
+"""What `tools.bench.kernels` times: large problems, and the ways in which PyTorch solves them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

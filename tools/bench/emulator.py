@@ -17,7 +17,7 @@ from tritonir.interpreter import Launch, RunOptions, interpret
 from tritonir.runtime import compile_module
 from tritonir.runtime.emulate import run_compiled
 
-KERNEL = Path(__file__).parent.parent / "testdata" / "matmul.ttgir"
+KERNEL = Path(__file__).parents[2] / "testdata" / "matmul.ttgir"
 LIMIT_SECONDS = 5
 
 

@@ -1,6 +1,6 @@
 """Checks `--triton-version` against real Tritons, on every IR file under some folders.
 
-    python -m tools.check_migration FOLDER_OR_ARCHIVE... --to 3.9 [--from 3.3 3.6] [--compile]
+    python -m tools.check.migration FOLDER_OR_ARCHIVE... --to 3.9 [--from 3.3 3.6] [--compile]
 
 Each file is migrated, read by the Triton it was migrated for, and compared with what that Triton
 prints back, since Triton drops some spellings without a word. Other Tritons than the installed one
@@ -21,8 +21,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import track
 
-from tools.conformance import Part, parts_under
-from tools.triton_reader import Rejected, TritonReader, available_readers
+from tools.check.conformance import Part, parts_under
+from tools.support.triton_reader import Rejected, TritonReader, available_readers
 from tritonir import Module, TritonIRError, compile_module, migrate, parse
 from tritonir.dialects.table import version_text
 from tritonir.ir import Version

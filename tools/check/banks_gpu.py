@@ -1,7 +1,7 @@
 """Check the bank model and --optimize-swizzle on an NVIDIA GPU.
 
-    python -m tools.check_banks_gpu counters [--count 200] [--save counters.csv]
-    python -m tools.check_banks_gpu timing
+    python -m tools.check.banks_gpu counters [--count 200] [--save counters.csv]
+    python -m tools.check.banks_gpu timing
 
 `counters` runs random kernels under Nsight Compute (ncu) and compares its shared-memory wavefront
 counters with the predicted cycles. `timing` times a matmul as compiled, with its swizzles taken
@@ -21,7 +21,7 @@ from itertools import islice
 from pathlib import Path
 
 import tritonir
-from tools.staging_kernels import WARPS, random_kernels
+from tools.support.staging_kernels import WARPS, random_kernels
 from tritonir.analysis.performance.bank_conflicts import shared_accesses
 
 TARGET = "cuda:90"
@@ -128,7 +128,7 @@ def matmul_variants():
 def timing(options):
     import torch
 
-    from tools.cuda_timing import interleaved_seconds
+    from tools.support.cuda_timing import interleaved_seconds
     from tritonir.runtime.launcher import load_kernel
 
     modules = matmul_variants()

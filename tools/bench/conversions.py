@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import tritonir
-from tools.corpus_launches import main_set
+from tools.support.corpus_launches import main_set
 
 SETTINGS = {
     "large": ["", "guard=launch", "guard=kernel"],

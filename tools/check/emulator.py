@@ -19,7 +19,7 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from tools.corpus_launches import MAIN_SET, corpus_launch
+from tools.support.corpus_launches import MAIN_SET, corpus_launch
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.emulator import Counts

@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tools.corpus_launches import corpus_launch, launch_description
 from tools.fuzzing.judge import Outcome, Subject, TooLong, miscompile
-from tools.scaled_launches import SCALINGS, shortened, widened
+from tools.support.corpus_launches import corpus_launch, launch_description
+from tools.support.scaled_launches import SCALINGS, shortened, widened
 from tritonir import syntax
 from tritonir.cli.progress import delayed_progress
 from tritonir.interpreter import Launch, sample_programs

@@ -1,6 +1,6 @@
 """Checks `--describe` against what the installed Triton makes of the same kernels.
 
-    python -m tools.check_describe FOLDER_OR_ARCHIVE... [--every N]
+    python -m tools.check.describe FOLDER_OR_ARCHIVE... [--every N]
 
 Warps, CTAs and shared memory are compared with Triton's metadata, instruction shapes with the
 instructions in its LLVM IR, and reads and writes with what LLVM infers of each argument. Files
@@ -20,7 +20,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import track
 
-from tools.conformance import parts_under
+from tools.check.conformance import parts_under
 from tritonir import CompiledModule, compile_module, describe, parse
 from tritonir.analysis.describe.description import Description
 from tritonir.runtime.installed import installed_triton

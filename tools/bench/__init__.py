@@ -1,0 +1,1 @@
+"""Benchmarks. Each reports ratios to a peer that is timed in the same run."""
