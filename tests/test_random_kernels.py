@@ -1,4 +1,4 @@
-"""A quick sample of `tools.fuzzing.kernels`, and proof that it can see a miscompile."""
+"""A quick sample of `tools.fuzzing.random_kernels`, and proof that it can see a miscompile."""
 
 import subprocess
 import sys

@@ -7,12 +7,12 @@ import argparse
 import os
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
 from tools.support.corpus_launches import corpus_launch, kernel_name, main_set
+from tools.support.pool import all_results
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime.cuda import CudaKernel, require_cuda
@@ -29,6 +29,11 @@ def kernels(path):
         return None
     pair = CudaKernel(before), CudaKernel(after)
     return [(kernel, kernel[corpus_launch(path).grid], kernel.compiled.stats) for kernel in pair]
+
+
+def is_changed(path):
+    """This also fills the disk cache."""
+    return kernels(path) is not None
 
 
 def measure(path, pair):
@@ -58,12 +63,10 @@ def main():
     if not paths:
         parser.error(f"there is no main set under {options.corpus}")
     print(require_cuda().cuda.get_device_name())
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        compiled = dict(zip(paths, pool.map(kernels, paths), strict=True))
     rows = []
-    for path, pair in compiled.items():
-        if pair:
-            rows.append(measure(path, pair))
+    for path, changes in zip(paths, list(all_results(is_changed, paths)), strict=True):
+        if changes:
+            rows.append(measure(path, kernels(path)))
             (old, new), (slow, fast) = rows[-1]
             times = f"{slow * 1e6:.1f} -> {fast * 1e6:.1f} us"
             print(f"{kernel_name(path)}: {old} -> {new} registers, {times}", flush=True)

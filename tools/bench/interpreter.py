@@ -5,8 +5,8 @@ torch. Ours runs the TTGIR for gfx942, and its time includes parsing it and all 
 """
 
 import argparse
-import multiprocessing
 import os
+import sys
 from functools import cache
 from statistics import median
 from time import process_time
@@ -15,6 +15,7 @@ import torch
 import triton
 import triton.language as tl
 
+from tools.support.pool import Failed, Worker
 from tritonir import syntax
 from tritonir.interpreter import Launch
 from tritonir.runtime import to_ttgir
@@ -92,7 +93,7 @@ def ttgir(case):
     return str(to_ttgir(kernel, "gfx942", *arguments, **constants))
 
 
-def seconds(case, ours):
+def seconds(case, ours=False):
     kernel, grid, arguments, constants, expected = problem(case)
     text, out = ours and ttgir(case), arguments[-2].zero_()
     start = process_time()
@@ -111,15 +112,16 @@ def main():
     rounds = parser.parse_args().rounds
     # Triton reads the variable as kernels are defined, so its interpreter gets its own process.
     os.environ["TRITON_INTERPRET"] = "1"
-    with multiprocessing.get_context("spawn").Pool(1) as peer:
-        del os.environ["TRITON_INTERPRET"]
-        print(f"| kernel | Triton {triton.__version__} | tritonir | ratio |\n|---|---|---|---|")
-        for case in CASES:
-            pairs = [
-                (peer.apply(seconds, (case, False)), seconds(case, True)) for _ in range(rounds)
-            ]
-            theirs, ours = map(median, zip(*pairs, strict=True))
-            print(f"| {case} | {theirs:.3f} s | {ours:.3f} s | {theirs / ours:.1f} |", flush=True)
+    peer = Worker()
+    peer.run(str, "start now")
+    del os.environ["TRITON_INTERPRET"]
+    print(f"| kernel | Triton {triton.__version__} | tritonir | ratio |\n|---|---|---|---|")
+    for case in CASES:
+        pairs = [(peer.run(seconds, case), seconds(case, ours=True)) for _ in range(rounds)]
+        if failures := [theirs for theirs, _ in pairs if isinstance(theirs, Failed)]:
+            sys.exit(failures[0].message)
+        theirs, ours = map(median, zip(*pairs, strict=True))
+        print(f"| {case} | {theirs:.3f} s | {ours:.3f} s | {theirs / ours:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,10 @@ a cold L2 cache; the contenders take turns, so that they meet the same clock spe
 
 import argparse
 import gc
-import multiprocessing
 import os
 import statistics
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import torch
@@ -24,6 +22,7 @@ from triton.testing import do_bench
 from testdata.calls import relative_error, run_natively
 from testdata.pipeline import Retargeted
 from tools.bench.workloads import WORKLOADS
+from tools.support.pool import each_result
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime.cuda import require_cuda
 
@@ -87,9 +86,7 @@ def print_row(cells):
 
 def benchmark(names):
     """Print the table, whose ratios are of speeds. Gives the number of workloads that failed."""
-    workers = min(len(names), os.cpu_count() or 1)
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        checked = dict(zip(names, pool.map(faults, names), strict=True))
+    checked = dict(each_result(faults, names))
     print(f"{torch.cuda.get_device_name()}, Triton {triton.__version__}, torch {torch.__version__}")
     print()
     print_row(COLUMNS)

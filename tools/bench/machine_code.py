@@ -10,14 +10,15 @@ import argparse
 import re
 import sys
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import track
 
 from tools.support.corpus_launches import kernel_name, main_set
+from tools.support.pool import all_results
 from tritonir import syntax
 from tritonir.runtime import CompiledModule, Stats, compile_module
 from tritonir.runtime.compiler import with_triton_buffer_ops
@@ -153,11 +154,9 @@ def chosen_files(corpus: Path, mode: str, pattern: str) -> dict[str, Path]:
 
 
 def measure(files: dict[str, Path], pipeline: str, jobs: int) -> dict[str, dict[str, Build]]:
-    console = Console(stderr=True)
-    with ThreadPoolExecutor(jobs) as pool:
-        pending = pool.map(lambda file: builds_of(file, pipeline), files.values())
-        shown = track(pending, "compiling", len(files), console=console, transient=True)
-        return dict(zip(files, shown, strict=True))
+    pending = all_results(partial(builds_of, pipeline=pipeline), files.values(), jobs)
+    shown = track(pending, "compiling", len(files), console=Console(stderr=True), transient=True)
+    return dict(zip(files, shown, strict=True))
 
 
 def main() -> int:

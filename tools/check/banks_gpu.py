@@ -16,11 +16,11 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
 import tritonir
+from tools.support.pool import all_results
 from tools.support.staging_kernels import WARPS, random_kernels
 from tritonir.analysis.performance.bank_conflicts import shared_accesses
 
@@ -51,9 +51,8 @@ def staging_modules(count):
     return modules
 
 
-def _compile_all(modules):
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(tritonir.compile_module, modules))
+def _fill_cache(text):
+    tritonir.compile_module(tritonir.parse(text))
 
 
 def launch(options):
@@ -77,7 +76,7 @@ def launch(options):
 def _profile(options, modules):
     with tempfile.TemporaryDirectory() as folder:
         os.environ.setdefault("TRITONIR_CACHE", folder)
-        _compile_all(modules)
+        list(all_results(_fill_cache, map(str, modules)))
         log = options.save or Path(folder, "counters.csv")
         ncu = ["ncu", "--csv", "--log-file", str(log), "-k", "regex:stage_"]
         ncu += ["--clock-control", "none", "--cache-control", "none"]
@@ -141,7 +140,11 @@ def timing(options):
         return lambda: kernel(a, b, results[name], *[_SIZE] * 6)
 
     launches = dict(
-        zip(modules, map(launcher, modules, _compile_all(modules.values())), strict=True)
+        zip(
+            modules,
+            map(launcher, modules, map(tritonir.compile_module, modules.values())),
+            strict=True,
+        )
     )
     seconds = interleaved_seconds(launches)
     print(f"{torch.cuda.get_device_name()}, {_SIZE}^3 in f16")

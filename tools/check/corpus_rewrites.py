@@ -11,7 +11,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from multiprocessing import Pool
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ import numpy as np
 
 from tools.fuzzing.judge import Outcome, Subject, TooLong, miscompile
 from tools.support.corpus_launches import corpus_launch, launch_description
+from tools.support.pool import all_results
 from tools.support.scaled_launches import SCALINGS, shortened, widened
 from tritonir import syntax
 from tritonir.cli.progress import delayed_progress
@@ -103,8 +104,7 @@ def runs_of(path: Path, sample: int) -> Iterator[Run]:
                     break  # None of the guesses works, and they are many.
 
 
-def check_file(job: tuple[Path, int]) -> tuple[Counter, list[str]]:
-    path, sample = job
+def check_file(path: Path, sample: int) -> tuple[Counter, list[str]]:
     tally, failures, mode = Counter(), [], path.name.split(".")[1]
     versions = rewritten(path, PIPELINES[mode])
     farthest = 0
@@ -161,16 +161,16 @@ def main() -> int:
     args = parser.parse_args()
     paths = sorted(
         path for path in args.corpus.glob("*/*.gfx*.ttgir") if re.search(args.match, str(path))
-    )
-    jobs = [(path, args.sample) for path in paths[:: args.every]]
+    )[:: args.every]
+    results = all_results(partial(check_file, sample=args.sample), paths, args.jobs)
     total, failed = Counter(), 0
-    with Pool(args.jobs) as pool, delayed_progress("files") as progress:
-        for done, (tally, failures) in enumerate(pool.imap(check_file, jobs), 1):
+    with delayed_progress("files") as progress:
+        for done, (tally, failures) in enumerate(results, 1):
             total.update(tally)
             failed += len(failures)
             for failure in failures:
                 print(failure, flush=True)
-            progress(done, len(jobs))
+            progress(done, len(paths))
     print(*(f"{count:6} {key}" for key, count in sorted(total.items())), sep="\n")
     print(f"{failed:6} failures")
     return bool(failed or not total["comparisons"])

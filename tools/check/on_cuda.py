@@ -16,7 +16,7 @@ from pathlib import Path
 from time import process_time
 
 from tools.support.corpus_launches import corpus_launch, kernel_name, main_set
-from tools.support.cuda_workers import each_result
+from tools.support.pool import Failed, each_result
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter import first_difference, sample_programs
@@ -85,7 +85,7 @@ def check(path, seconds):
             verdict = "is vacuous" if found.vacuous else "is vacuous in part"
             notes.append(f"{form}: {found.reports[0].diagnostic.message}")
         facts.append(f"{form} {verdict}")
-    return {"facts": facts, "notes": notes}
+    return facts, notes
 
 
 def main():
@@ -105,8 +105,9 @@ def main():
     print(require_cuda().cuda.get_device_name())
     totals = Counter()
     for path, result in each_result(partial(check, seconds=options.seconds), paths, options.jobs):
-        totals.update(result.get("facts", [FAILED]))
-        for note in result["notes"] if "notes" in result else [result["error"]]:
+        facts, notes = ([FAILED], [result.message]) if isinstance(result, Failed) else result
+        totals.update(facts)
+        for note in notes:
             print(f"{path.parent.name}/{kernel_name(path)}: {note}", flush=True)
     for fact, count in sorted(totals.items()):
         print(f"{fact}: {count} of {len(paths)}")

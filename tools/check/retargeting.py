@@ -8,16 +8,16 @@ With --widths it checks that --passes leave the PTX with no more global accesses
 """
 
 import argparse
-import os
 import re
 import sys
 import warnings
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from tools.support.corpus_launches import corpus_launch
+from tools.support.pool import Failed, each_result
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
 from tritonir.runtime import compile_module, devices
@@ -77,11 +77,7 @@ def global_accesses(module):
 
 def outcome(job):
     path, check = job
-    try:
-        return check(path)
-    except TritonIRError as error:
-        print(f"{path}: {error}", file=sys.stderr, flush=True)
-        return "FAILED"
+    return check(path)
 
 
 def main():
@@ -93,7 +89,7 @@ def main():
     parser.add_argument("--passes", help="a pipeline to run first, such as buffer-ops")
     parser.add_argument("--match", default="*.gfx*.ttgir", help="a pattern for the files' names")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth file")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     paths = sorted(options.folder.rglob(options.match))[:: options.every]
     checks = [partial(check_compiles, passes=options.passes, target=t) for t in options.targets]
@@ -101,8 +97,11 @@ def main():
     checks += [partial(check_widths, passes=options.passes)] * options.widths
     if not (paths and checks):
         parser.error("nothing to do: name a folder with AMD modules, and --targets or --interpret")
-    with ProcessPoolExecutor(options.jobs) as pool:
-        totals = Counter(pool.map(outcome, [(path, check) for path in paths for check in checks]))
+    totals = Counter()
+    for (path, _), result in each_result(outcome, product(paths, checks), options.jobs):
+        if isinstance(result, Failed):
+            print(f"{path}: {result.message}", file=sys.stderr, flush=True)
+        totals["FAILED" if isinstance(result, Failed) else result] += 1
     for name, count in sorted(totals.items()):
         print(f"{name}: {count} of {len(paths)}")
     return int("FAILED" in totals)

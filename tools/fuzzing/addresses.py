@@ -8,11 +8,11 @@ import argparse
 import sys
 from collections import Counter
 from functools import partial
-from multiprocessing import Pool
 from time import process_time
 
 from tools.fuzzing.shrinking import shrunk
 from tools.fuzzing.trial import PASSES, Failure, label, try_seed
+from tools.support.pool import all_results
 from tritonir.cli.progress import delayed_progress
 
 BATCH = 50
@@ -64,8 +64,9 @@ def main() -> int:
     seeds = range(args.first, args.first + args.count)
     batches = [seeds[start : start + BATCH] for start in range(0, len(seeds), BATCH)]
     total, failing_seeds = Counter(), []
-    with Pool(args.jobs) as pool, delayed_progress("programs") as progress:
-        for tally, failures in pool.imap(partial(try_batch, every_pass=args.every_pass), batches):
+    job = partial(try_batch, every_pass=args.every_pass)
+    with delayed_progress("programs") as progress:
+        for tally, failures in all_results(job, batches, args.jobs):
             total.update(tally)
             for seed, failure in failures:
                 failing_seeds.append(seed)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import traceback
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -21,7 +22,7 @@ def each_result(job, items, workers=None, seconds=None):
     """Yields each item, in order, with `job(item)` or a `Failed`."""
     items = list(items)
     count = max(1, min(len(items), workers or os.cpu_count()))
-    workers, idle = [_Worker() for _ in range(count)], SimpleQueue()
+    workers, idle = [Worker() for _ in range(count)], SimpleQueue()
     for worker in workers:
         idle.put(worker)
 
@@ -41,11 +42,21 @@ def each_result(job, items, workers=None, seconds=None):
             worker.stop()
 
 
-class _Worker:
+def all_results(job, items, workers=None):
+    """Yields each `job(item)`, in order. A failure ends the tool."""
+    for item, result in each_result(job, items, workers):
+        if isinstance(result, Failed):
+            sys.exit(f"{item}: {result.message}")
+        yield result
+
+
+class Worker:
+    """One child process. It starts with its first job, and again after a failure."""
+
     def __init__(self):
         self._pool = self._process = None
 
-    def run(self, job, item, seconds):
+    def run(self, job, item, seconds=None):
         if self._pool is None:
             self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
             self._process = self._pool.submit(os.getpid).result()
