@@ -72,6 +72,7 @@ def test_a_condition_for_the_launcher():
     assert_same(module)
     with pytest.raises(tritonir.LaunchError, match=r"n >= 0 is false with n = -3 \[condition\]"):
         tritonir.run(module, launch(n=-3))
+    assert tritonir.check_launch(module, launch(n=-3))[0].finding.rule == "condition"
 
 
 @pytest.mark.parametrize("n", [3, -3, 2**32 + 1])
@@ -86,6 +87,24 @@ def test_a_condition_that_nobody_would_check_is_refused():
     module = parse(KERNEL)
     run_passes(module, plugin("narrow-division"), PassContext(guard="none"))
     assert str(module) == KERNEL
+
+
+def test_a_pass_may_ask_for_the_check_in_the_kernel():
+    module, context = parse(KERNEL), PassContext()
+    assert not context.require(module.kernel, "page > 99", guard="none")
+    assert context.require(module.kernel, "page % 8 == 0", guard="kernel")
+    run_passes(module, plugin("load-once"), context)
+    assert len(module.walk("tt.load")) == 2 and not tritonir.launch_condition(module.kernel)
+    assert_same(module, page=5)
+    with pytest.raises(tritonir.TritonIRError, match="none, launch or kernel"):
+        context.require(module.kernel, "page > 0", guard="kernal")
+
+
+@pytest.mark.parametrize("index", [(-1,), (8,), (0, 0), ()])
+def test_there_is_no_element_outside_a_tensor(index):
+    lanes = named(parse(KERNEL), "lanes")
+    with pytest.raises(IndexError):
+        tritonir.element_at(Builder.after(lanes.op), lanes, index)
 
 
 def test_a_required_multiple_makes_lanes_equal():

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from tritonir.cli.common import UsageError
 from tritonir.diagnostics.rules import RULES, Rule
-from tritonir.transforms.framework.registry import BUILT_IN, PassRegistry
+from tritonir.transforms.framework.registry import PassRegistry
 
 # Rules are declared beside the code that reports them. Passes are found by their registry.
 _HOMES = ("syntax.reader.explain", "transforms.migrate", "interpreter.runs", "runtime.compiler")
@@ -23,8 +23,9 @@ and `--explain all` prints this page.
 def all_rules() -> list[Rule]:
     for home in _HOMES:
         import_module(f"tritonir.{home}")
-    for name in BUILT_IN:
-        PassRegistry().find(name)
+    registry = PassRegistry()
+    for name in registry.names():
+        registry.find(name)
     return sorted(RULES.values(), key=lambda rule: rule.owner.lstrip("-"))
 
 

@@ -51,8 +51,12 @@ class Report(NamedTuple):
     def is_error(self) -> bool:
         return self.diagnostic.severity == "error"
 
+    @property
+    def finding(self) -> Finding:
+        return Finding(self.kind, self.diagnostic)
+
     def __str__(self) -> str:
-        return str(Finding(self.kind, self.diagnostic))
+        return str(self.finding)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,11 @@ _MOST_OPS = 256
 
 def element_at(build: Builder, tensor: Value, index: Index | None = None) -> Value | None:
     """By default the first. None, with nothing built, if it needs a loaded or a carried tensor."""
-    root = (tensor, index or (0,) * len(tensor.type.shape))
+    shape = tensor.type.shape
+    index = (0,) * len(shape) if index is None else tuple(index)
+    if len(index) != len(shape) or not all(0 <= i < n for i, n in zip(index, shape, strict=True)):
+        raise IndexError(f"a {tensor.type} has no element {index}")
+    root = (tensor, index)
     inputs: dict[_Element, list[_Element]] = {}
     if not _plan(root, inputs, 0):
         return None

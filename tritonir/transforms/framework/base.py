@@ -75,16 +75,14 @@ class PassContext:
         guard: str = "launch",
         launch: Launch | None = None,
     ) -> None:
-        if guard not in GUARDS:
-            raise TritonIRError(f"guard is none, launch or kernel, not {guard!r}")
         self.assumptions = tuple(assumptions)
-        self.guard = guard
+        self.guard = _checked_guard(guard)
         self.launch = launch
         self.remarks: list[Remark] = []
         self.summaries: list[str] = []
         """Lines that are worth showing even when remarks were not asked for."""
         self._analyses: dict[Operation, Analyses] = {}
-        self._guards: dict[Operation, Guard] = {}
+        self._guards: dict[tuple[Operation, str], Guard] = {}
 
     def analyses(self, function: Function) -> Analyses:
         """The same object each time, until the IR is edited."""
@@ -97,12 +95,13 @@ class PassContext:
 
     def guard_for(self, asked: str) -> str:
         """For a pass with a `guard` option. Only this context knows if the launcher checks."""
-        return self.guard if asked == "launch" else asked
+        return self.guard if asked == "launch" else _checked_guard(asked)
 
-    def require(self, function: Function, condition: str) -> bool:
+    def require(self, function: Function, condition: str, *, guard: str = "launch") -> bool:
         """Ask every launch to meet a condition, and say whether it will be checked.
 
         If so, the analyses know it from now on. Call it before any edit that relies on it.
+        `guard` is the pass's own option, if it has one.
         """
         from tritonir.transforms.guards.assume import (
             insert_assumes,
@@ -112,11 +111,12 @@ class PassContext:
         from tritonir.transforms.guards.binding import Guard
 
         clauses = required_clauses(function, condition)
-        if clauses is None or self.guard == "none":
+        checker = self.guard_for(guard)
+        if clauses is None or checker == "none":
             return False
-        if function.op not in self._guards:
-            self._guards[function.op] = Guard(function, self.guard)
-        self._guards[function.op].clauses += clauses
+        if (function.op, checker) not in self._guards:
+            self._guards[function.op, checker] = Guard(function, checker)
+        self._guards[function.op, checker].clauses += clauses
         show_multiples(function, clauses)
         insert_assumes(function, clauses)
         return True
@@ -125,6 +125,12 @@ class PassContext:
         """The pass manager calls this after each pass."""
         while self._guards:
             self._guards.popitem()[1].bind()
+
+
+def _checked_guard(guard: str) -> str:
+    if guard not in GUARDS:
+        raise TritonIRError(f"guard is none, launch or kernel, not {guard!r}")
+    return guard
 
 
 class Pass(ABC):
