@@ -1,6 +1,7 @@
 """Runs the examples of the manual, a page at a time, in a scratch copy of the project's files.
 
 A block fenced `python` or `sh` runs. One that opens with a comment `file: NAME` is saved as NAME.
+Each line of a block fenced `text shown` must be in what the page's examples print.
 """
 
 import os
@@ -30,6 +31,7 @@ def run(command, folder):
     environment = {**os.environ, "PATH": path, "PYTHONPATH": imports}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, f"{command[-1]}\n{done.stdout[-2000:]}{done.stderr[-4000:]}"
+    return done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(
@@ -38,20 +40,23 @@ def run(command, folder):
     ids=lambda page: page.name,
 )
 def test_examples_run(page, tmp_path):
-    for folder in ("testdata", "passes", "lit_tests"):
+    for folder in ("testdata", "passes"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    program = ""
+    program = printed = ""
     for language, text in examples(page):
         if named := FILE_NAME.match(text):
             (tmp_path / named[1]).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / named[1]).write_text(text, encoding="utf-8")
         elif language == "sh":
-            run(["bash", "-euo", "pipefail", "-c", text], tmp_path)
+            printed += run(["bash", "-euo", "pipefail", "-c", text], tmp_path)
         elif language == "python":
             program += text
     if program:
         (tmp_path / "example.py").write_text(program, encoding="utf-8")
-        run([sys.executable, "example.py"], tmp_path)
+        printed += run([sys.executable, "example.py"], tmp_path)
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    shown = "".join(text for _, marks, text in blocks if marks.strip() == "shown")
+    assert [line for line in shown.splitlines() if line not in printed] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
