@@ -79,8 +79,8 @@ def test_version_one_of_the_stored_form_is_read():
     condition = launch_condition(tritonir.parse(text).kernel)
     assert condition.failures([None, 99, 7, 0], (9, 2, 1)) == []
     assert condition.failures([None, 100, 7, 0], (9, 2, 1)) == ["a <= 99 is false with a = 100"]
-    with pytest.raises(tritonir.TritonIRError, match="format version 2"):
-        launch_condition(tritonir.parse(text.replace("version = 1", "version = 2")).kernel)
+    with pytest.raises(tritonir.TritonIRError, match="format version 3"):
+        launch_condition(tritonir.parse(text.replace("version = 1", "version = 3")).kernel)
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ class Condition:
         return found
 
     def python_source(self, arguments: Sequence[str], grid: Sequence[str]) -> str:
-        """An expression over the given ones, with no text from the IR. A pointer's is its address."""
+        """An expression over the given ones, a pointer's being its address. It has no IR text."""
 
         def name_of(symbol: Symbol) -> str:
             if symbol.kind in ("argument", "address"):
