@@ -11,8 +11,9 @@ import numpy as np
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter.choices import Choices
 from tritonir.interpreter.runs import Report, RunOptions
+from tritonir.interpreter.windows import Window
 from tritonir.ir import Block, Module, Operation, Region, Value, bit_width
-from tritonir.launches.arguments import Grid
+from tritonir.launches.arguments import Argument, Grid, Pointer
 from tritonir.launches.dtypes import Data, dtype_of, in_full
 from tritonir.launches.launch import Launch
 from tritonir.launches.memory import Memory
@@ -94,8 +95,8 @@ class Machine:
         kernel = self.module.kernel
         self.memory, self.grid, self.reports = launch.allocate(), launch.grid, {}
         with np.errstate(all="ignore"):
-            numbers = zip(kernel.arguments, launch.values(self.memory), strict=True)
-            arguments = [dtype_of(value.type).type(number) for value, number in numbers]
+            numbers = launch.values(self.memory)
+            arguments = list(map(_received, kernel.arguments, launch.arguments, numbers))
             for self.program in options.each_program(launch.grid):
                 self.tensor_maps.clear()
                 self.assign(kernel.arguments, arguments)
@@ -205,6 +206,12 @@ class Machine:
         known = {*MEANINGS, *CONTROLS, *_EXITS, *_BRANCHES, "tt.func", op.name}
         names = {inner.name for function in self.module.functions for inner in function.walk()}
         return [f"it also lacks {', '.join(sorted(names - known))}"] if names - known else []
+
+
+def _received(parameter: Value, argument: Argument, number: int | float) -> Data:
+    if isinstance(argument, Pointer) and argument.descriptor:
+        return Window.from_host(number, argument.descriptor)
+    return dtype_of(parameter.type).type(number)
 
 
 def _raising(lack: Unsupported) -> Step:

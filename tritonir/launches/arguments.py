@@ -16,12 +16,29 @@ Grid = tuple[int, int, int]
 _LARGEST_GRID_SIZE = 2**31 - 1
 
 
+class Descriptor(NamedTuple):
+    """How a tensor descriptor sees memory. Strides count elements."""
+
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    padding: str = "zero"
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """The arguments that follow the descriptor's own."""
+        return (*self.shape, *self.strides)
+
+
 class Pointer(NamedTuple):
-    """A pointer argument: `offset` bytes into a buffer, to elements of `dtype`."""
+    """A pointer argument: `offset` bytes into a buffer, to elements of `dtype`.
+
+    With a `descriptor`, the argument is a tensor descriptor that starts there.
+    """
 
     buffer: Buffer
     offset: int
     dtype: DType
+    descriptor: Descriptor | None = None
 
 
 Argument = int | float | Pointer

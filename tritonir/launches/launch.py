@@ -13,10 +13,17 @@ from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.ir import FloatType, Function, IntType, PointerType, Type
 from tritonir.launches.allocation import Buffer
 from tritonir.launches.arguments import Argument, Grid, Pointer, as_grid
-from tritonir.launches.dtypes import dtype_name, dtype_of, is_float
+from tritonir.launches.descriptors import as_received, block_of, fault_in
+from tritonir.launches.dtypes import DTYPES, dtype_name, dtype_of, is_float
 from tritonir.launches.host_arrays import HostStorage, storage_of
 from tritonir.launches.launch_file import grid_and_arguments, read_json
 from tritonir.launches.memory import Memory
+from tritonir.launches.python_arguments import descriptor_of, flattened
+
+_DESCRIPTOR_FORM = (
+    'pass a TensorDescriptor, or in a launch file add "descriptor": {"shape": [...],'
+    ' "strides": [...]} beside "buffer"'
+)
 
 
 @dataclass(frozen=True)
@@ -40,19 +47,26 @@ class Launch:
 
     @classmethod
     def of(cls, grid: int | Sequence[int], *arguments: Any) -> Launch:
-        """From numbers, NumPy arrays and torch tensors. Views of one array share a buffer."""
+        """From numbers, NumPy arrays, torch tensors, `TensorDescriptor`s and tuples of them.
+
+        Views of one array share a buffer.
+        """
         buffers: dict[int, Buffer] = {}
         storages: dict[Buffer, HostStorage] = {}
         converted: list[Argument] = []
-        for index, argument in enumerate(arguments):
+        for index, argument in enumerate(flattened(arguments)):
             if isinstance(argument, int | float | np.generic):
                 converted.append(np.asarray(argument).item())
                 continue
-            storage, offset, dtype = storage_of(argument, f"argument {index}")
+            descriptor = descriptor_of(argument)
+            tensor = argument.base if descriptor else argument
+            storage, offset, dtype = storage_of(tensor, f"argument {index}")
             if storage.key not in buffers:
                 buffers[storage.key] = Buffer(f"arg{index}", len(storage.array), storage.array)
                 storages[buffers[storage.key]] = storage
-            converted.append(Pointer(buffers[storage.key], offset, dtype))
+            converted.append(pointer := Pointer(buffers[storage.key], offset, dtype, descriptor))
+            if descriptor and (fault := fault_in(pointer)):
+                raise TritonIRError(f"argument {index}: {fault}")
         return cls(as_grid(grid), tuple(converted), storages=storages)
 
     @property
@@ -87,20 +101,25 @@ class Launch:
         Integers come back signed at their type's width, as the kernel sees them.
         """
         expected = len(kernel.arguments)
-        if len(self.arguments) != expected:
+        try:
+            arguments = as_received(self.arguments, kernel)
+        except TritonIRError as error:
+            raise self.error(error.diagnostic.message) from None
+        if len(arguments) != expected:
             names = ", ".join(map(kernel.argument_name, range(expected)))
             raise self.error(
-                f"the launch has {len(self.arguments)} arguments, but @{kernel.name} takes "
+                f"the launch has {len(arguments)} arguments, but @{kernel.name} takes "
                 f"{expected}: {names}",
                 "Triton leaves constexpr arguments, None and integers equal to 1 out of the IR",
             )
         renamed: dict[Buffer, Buffer] = {}
         bound: list[Argument] = []
-        for index, (given, value) in enumerate(zip(self.arguments, kernel.arguments, strict=True)):
+        for index, (given, value) in enumerate(zip(arguments, kernel.arguments, strict=True)):
             name, argument = kernel.argument_name(index), _converted(given, value.type)
             if argument is None:
                 what = f"argument {index} ({name}) has type {value.type}"
-                raise self.error(f"{what}, but the launch gives {_described(given)}")
+                notes = [_DESCRIPTOR_FORM] if block_of(value.type) else []
+                raise self.error(f"{what}, but the launch gives {_described(given)}", *notes)
             if isinstance(argument, Pointer):
                 buffer = argument.buffer
                 named = buffer if buffer.name == name else replace(buffer, name=name)
@@ -115,6 +134,10 @@ class Launch:
 
 def _converted(argument: Argument, type_: Type) -> Argument | None:
     """The argument as a kernel parameter of this type receives it, or None if it cannot."""
+    if isinstance(argument, Pointer) and argument.descriptor:
+        block = block_of(type_)
+        fits = block and len(block.shape) == len(argument.descriptor.shape)
+        return argument if block and fits and _fits(argument, block.element) else None
     if isinstance(argument, Pointer):
         return argument if isinstance(type_, PointerType) and _fits(argument, type_) else None
     if isinstance(type_, FloatType):
@@ -131,10 +154,10 @@ def _converted(argument: Argument, type_: Type) -> Argument | None:
     return argument & 1 if type_.bits == 1 else (argument + half) % (2 * half) - half
 
 
-def _fits(pointer: Pointer, type_: PointerType) -> bool:
+def _fits(pointer: Pointer, holder: PointerType | str) -> bool:
     """Integers may carry any type of their width, as they do for fp8 in torch."""
     try:
-        expected = dtype_of(type_.pointee)
+        expected = DTYPES[holder] if isinstance(holder, str) else dtype_of(holder.pointee)
     except KeyError:
         return True
     if is_float(pointer.dtype):
@@ -145,6 +168,8 @@ def _fits(pointer: Pointer, type_: PointerType) -> bool:
 
 
 def _described(argument: Argument) -> str:
+    if isinstance(argument, Pointer) and argument.descriptor:
+        return f"a descriptor of {list(argument.descriptor.shape)} {dtype_name(argument.dtype)}"
     if isinstance(argument, Pointer):
         return f"a buffer of {dtype_name(argument.dtype)}"
     return f"the {type(argument).__name__} {argument!r:.40}"

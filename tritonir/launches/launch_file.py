@@ -15,8 +15,9 @@ import numpy as np
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.launches.allocation import Buffer
-from tritonir.launches.arguments import Argument, Grid, Pointer, as_grid
+from tritonir.launches.arguments import Argument, Descriptor, Grid, Pointer, as_grid
 from tritonir.launches.contents import random_pattern
+from tritonir.launches.descriptors import fault_in
 from tritonir.launches.dtypes import DTYPES, Array, DType, dtype_name, is_float
 
 FORMAT_VERSION = 1
@@ -94,7 +95,21 @@ def _argument(entry: Any, name: str, seed: int, folder: Path) -> Argument:
     start = _whole(entry["buffer"].get("start", 0), "start")
     if not 0 <= start <= buffer.elements:
         raise _Invalid(f'"start" is {start}, outside the {buffer.elements} elements')
-    return Pointer(buffer, start * buffer.dtype.itemsize, buffer.dtype)
+    pointer = Pointer(buffer, start * buffer.dtype.itemsize, buffer.dtype)
+    return _with_descriptor(pointer, entry["descriptor"]) if "descriptor" in entry else pointer
+
+
+def _with_descriptor(pointer: Pointer, entry: Any) -> Pointer:
+    def numbers(key: str) -> tuple[int, ...]:
+        if not isinstance(entry, dict) or not isinstance(_required(entry, key), list):
+            raise _Invalid(f'expected lists of "shape" and "strides", found {_shown(entry)}')
+        return tuple(_whole(number, key) for number in entry[key])
+
+    descriptor = Descriptor(numbers("shape"), numbers("strides"), entry.get("padding", "zero"))
+    pointer = pointer._replace(descriptor=descriptor)
+    if fault := fault_in(pointer):
+        raise _Invalid(fault)
+    return pointer
 
 
 def _buffer(entry: Any, name: str, seed: int, folder: Path) -> Buffer:

@@ -24,7 +24,7 @@ _ELEMENT_BYTES = {
 }
 
 
-def triton_type_name(type_: Type) -> str:
+def triton_type_name(type_: Type | str) -> str:
     """As in a kernel's signature: `*fp16` for `!tt.ptr<f16>`."""
     if isinstance(type_, PointerType):
         return "*" + triton_type_name(type_.pointee)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import ctypes
 import importlib
 from collections.abc import Callable, Sequence
@@ -14,7 +15,9 @@ from tritonir.interpreter.checks import condition_failures, mark_failures
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
 from tritonir.launches.arguments import Grid, as_grid
+from tritonir.launches.descriptors import block_of
 from tritonir.launches.launch import Launch
+from tritonir.launches.python_arguments import descriptor_of, flattened, unpacked
 from tritonir.runtime.compiler import CompiledModule, compile_module, warn_of_new_layouts
 from tritonir.runtime.devices import LaunchError
 from tritonir.runtime.installed import require_triton
@@ -72,8 +75,9 @@ class CudaKernel:
     """A module compiled for the current GPU: `CudaKernel(module)[grid](*arguments)` launches it.
 
     There is one argument for each of the kernel's in the IR: a torch tensor on the GPU, or a
-    number. `options` are Triton's, such as `num_stages`. For `narrow_dots` see `retarget`. The
-    module is not changed.
+    number. A tuple stands for its elements, and a `TensorDescriptor` also for the sizes and
+    strides that follow it. `options` are Triton's, such as `num_stages`. For `narrow_dots`
+    see `retarget`. The module is not changed.
     """
 
     def __init__(self, module: Module, *, narrow_dots: bool = False, **options: Any) -> None:
@@ -81,6 +85,7 @@ class CudaKernel:
         from tritonir.runtime.launcher import load_kernel
 
         self._function = module.kernel
+        self._takes_descriptors = any(block_of(value.type) for value in self._function.arguments)
         target = Target("cuda", f"{major}{minor}")
         if narrow_dots:
             if (own := target_of(module)) and own.backend != "cuda":
@@ -96,13 +101,14 @@ class CudaKernel:
 
         def launch(*arguments: Any) -> None:
             nonlocal accepted
-            numbers = tuple(
-                arg.data_ptr() if hasattr(arg, "data_ptr") else arg for arg in arguments
-            )
+            given = unpacked(arguments)
+            numbers = tuple(arg.data_ptr() if hasattr(arg, "data_ptr") else arg for arg in given)
+            if self._takes_descriptors:
+                numbers = tuple(map(_address_if_descriptor, flattened(numbers)))
             if numbers != accepted:
                 self._check(Launch(sizes, numbers))
                 accepted = numbers
-            start(*arguments)
+            start(*given)
 
         return launch
 
@@ -114,7 +120,7 @@ class CudaKernel:
         except CalledProcessError:
             note = "install a C compiler and Python's headers, as in: apt install gcc python3-dev"
             raise _missing("Triton could not build its launcher", note) from None
-        return start
+        return _with_scratch(start) if self.compiled.metadata.get("global_scratch_size") else start
 
     def _check(self, launch: Launch) -> None:
         """The code relies on its marks and its condition, and would be silently wrong."""
@@ -124,6 +130,26 @@ class CudaKernel:
             raise TritonIRError(f"@{kernel.name} takes ({names}), but got {given} arguments")
         if reports := condition_failures(kernel, launch) + mark_failures(kernel, launch):
             raise LaunchError(reports)
+
+
+def _address_if_descriptor(argument: Any) -> Any:
+    return argument.base.data_ptr() if descriptor_of(argument) else argument
+
+
+def _with_scratch(start: Callable[..., None]) -> Callable[..., None]:
+    """A kernel that makes descriptors keeps them in memory that the host must allocate."""
+    import torch
+    import triton
+
+    def allocate(size: int, alignment: int, stream: int | None) -> Any:
+        return torch.empty(size, dtype=torch.int8, device="cuda")
+
+    def start_with_allocator(*arguments: Any) -> None:
+        triton.set_allocator(allocate)
+        start(*arguments)
+
+    # The allocator is a context variable, so the user's own is left as it is.
+    return lambda *arguments: contextvars.copy_context().run(start_with_allocator, *arguments)
 
 
 def run_on_cuda(module: Module, launch: Launch, options: RunOptions) -> RunResult:

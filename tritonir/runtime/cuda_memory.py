@@ -12,9 +12,9 @@ import numpy as np
 import torch
 
 from tritonir.launches.allocation import Allocation, Buffer
-from tritonir.launches.arguments import Pointer
 from tritonir.launches.launch import Launch
 from tritonir.launches.memory import Memory
+from tritonir.runtime.descriptors import launcher_arguments
 
 _CHUNK_ELEMENTS = 1 << 26
 _MOST_BYTES_COPIED_WHOLE = 1 << 28
@@ -38,11 +38,9 @@ class DeviceMemory:
                 addresses = [self._tensors[target].data_ptr() for target in buffer.targets]
                 tensor[: len(addresses)] = torch.tensor(addresses, dtype=torch.int64)
 
-    def arguments(self) -> list[int | float]:
-        return [
-            self._tensors[arg.buffer].data_ptr() + arg.offset if isinstance(arg, Pointer) else arg
-            for arg in self._launch.arguments
-        ]
+    def arguments(self) -> list[Any]:
+        places = {buffer: tensor.data_ptr() for buffer, tensor in self._tensors.items()}
+        return launcher_arguments(self._launch, places)
 
     def download(self) -> Memory:
         memory = self._launch.allocate()

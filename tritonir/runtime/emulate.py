@@ -9,6 +9,7 @@ from tritonir.emulator import load_kernel
 from tritonir.emulator.assembly import ARCHITECTURE
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
+from tritonir.launches.descriptors import block_of
 from tritonir.launches.dtypes import dtype_of
 from tritonir.launches.launch import Launch
 from tritonir.runtime.compiler import CompiledModule, compile_module
@@ -23,6 +24,8 @@ def run_on_emulator(module: Module, launch: Launch, options: RunOptions) -> RunR
 def run_compiled(compiled: CompiledModule, launch: Launch, options: RunOptions) -> RunResult:
     if compiled.metadata.get("global_scratch_size"):
         raise TritonIRError("the emulator has no global scratch memory, which this kernel needs")
+    if any(block_of(parameter.type) for parameter in compiled.module.kernel.arguments):
+        raise TritonIRError("the emulator takes descriptors only in TTGIR made for gfx942")
     kernel, memory = load_kernel(compiled.artifacts["amdgcn"]), launch.allocate()
     parameters = compiled.module.kernel.arguments
     arguments = [

@@ -14,10 +14,10 @@ from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
 from tritonir.launches.allocation import Allocation, Buffer
-from tritonir.launches.arguments import Pointer
 from tritonir.launches.dtypes import Array, unsigned_dtype
 from tritonir.launches.launch import Launch
 from tritonir.runtime.compiler import compile_module
+from tritonir.runtime.descriptors import launcher_arguments
 from tritonir.runtime.hip_library import HipLibrary
 from tritonir.runtime.installed import require_triton
 
@@ -64,10 +64,7 @@ def _run(
         places = {buffer: stack.enter_context(hip.allocated(buffer.size)) for buffer in allocations}
         for allocation in allocations.values():
             _upload(hip, allocation, places)
-        arguments = [
-            places[item.buffer] + item.offset if isinstance(item, Pointer) else item
-            for item in launch.arguments
-        ]
+        arguments = launcher_arguments(launch, places)
         start = functools.partial(start_kernel, kernel, launch.grid, arguments)
         start()
         hip.synchronize()

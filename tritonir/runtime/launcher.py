@@ -12,6 +12,7 @@ from typing import Any
 from triton.compiler.compiler import CompiledKernel
 
 from tritonir.runtime.compiler import CompiledModule
+from tritonir.runtime.descriptors import launcher_signature
 
 
 def load_kernel(compiled: CompiledModule) -> Any:
@@ -19,7 +20,8 @@ def load_kernel(compiled: CompiledModule) -> Any:
     binary = compiled.artifacts["hsaco" if compiled.target.backend == "hip" else "cubin"]
     digest = hashlib.sha256(binary).hexdigest()
     contents = {**compiled.artifacts, "json": json.dumps({**compiled.metadata, "hash": digest})}
-    source = SimpleNamespace(name=compiled.name, signature=dict(enumerate(compiled.signature)))
+    signature = launcher_signature(compiled.module.kernel)
+    source = SimpleNamespace(name=compiled.name, signature=dict(enumerate(signature)))
     with tempfile.TemporaryDirectory(prefix="tritonir-") as folder:
         files = {}
         for extension, content in contents.items():

@@ -3,52 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container, Sequence
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Callable
 
 from tritonir.interpreter.machine import Compute, Machine, Unsupported
 from tritonir.interpreter.meanings import meaning
 from tritonir.interpreter.ops.lanes import ATOMICS, Lanes
+from tritonir.interpreter.windows import Window
 from tritonir.ir import Operation
 from tritonir.launches.dtypes import Array, Data, in_full
 
 # As a keyword, or as the number that an attribute dictionary holds.
 _NAN_PADDING = ("nan", 2)
-
-
-class Window(NamedTuple):
-    """A start that is an array lists each row. By default every axis is checked."""
-
-    base: Data
-    sizes: Sequence[Data]
-    strides: Sequence[Data]
-    starts: Sequence[Data]
-    pads_with_nan: bool = False
-
-    def locate(self, lanes: Lanes, checked: Container[int] | None) -> tuple[Data, Data]:
-        """Each element's address, and whether it lies in the tensor along the checked axes."""
-        dropped = len(self.sizes) - len(lanes.shape)
-        steps = [*[np.int64(0)] * dropped, *np.indices(lanes.shape, np.int64, sparse=True)]
-        addresses, inside = self.base, np.True_
-        for axis, (start, step) in enumerate(zip(self.starts, steps, strict=True)):
-            index = start[step].astype(np.int64) if start.ndim else start + step
-            addresses = addresses + index * self.strides[axis] * lanes.dtype.itemsize
-            if checked is None or axis in checked:
-                inside = inside & (index >= 0) & (index < self.sizes[axis])
-        return addresses, inside
-
-    def load(self, lanes: Lanes, checked: Container[int] | None = None) -> Data:
-        padding = lanes.dtype.type(np.nan) if self.pads_with_nan else None
-        return lanes.load(*self.locate(lanes, checked), padding)
-
-    def store(self, lanes: Lanes, values: Data, checked: Container[int] | None = None) -> None:
-        addresses, inside = self.locate(lanes, checked)
-        lanes.store(addresses, values, inside)
-
-    def update(self, lanes: Lanes, combine: Callable[..., Array], values: Data) -> None:
-        lanes.update(*self.locate(lanes, None), combine, values)
 
 
 @meaning("tt.make_tensor_ptr", "tt.make_tensor_descriptor")

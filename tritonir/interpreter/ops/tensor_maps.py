@@ -1,4 +1,4 @@
-"""NVIDIA's TMA. A descriptor is the address of a tensor map, and every copy completes at once."""
+"""NVIDIA's TMA. A descriptor is a window from the host, or the address of a tensor map."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
 from tritonir.interpreter.meanings import always, by_name, meaning
-from tritonir.interpreter.ops.blocks import Window, reduction_of
+from tritonir.interpreter.ops.blocks import reduction_of
 from tritonir.interpreter.ops.lanes import Lanes
+from tritonir.interpreter.windows import Window
 from tritonir.ir import Operation
 from tritonir.launches.dtypes import Array, Data, in_full
 
@@ -81,9 +82,10 @@ def _window(op: Operation, machine: Machine) -> Callable[[], Window]:
     coordinates = [value for name, value in named if name in ("coord", "x_offsets", "y_offset")]
 
     def window() -> Window:
-        found: Window | None = machine.tensor_maps.get(int(machine.values[op.operands[0]]))
-        if found is None:
-            raise Unsupported("tensor maps that the kernel did not make itself")
+        given = machine.values[op.operands[0]]
+        found = given if isinstance(given, Window) else machine.tensor_maps.get(int(given))
+        if not isinstance(found, Window):
+            raise Unsupported("tensor maps that are passed as raw bytes")
         return found._replace(
             starts=[in_full(machine.values[v], v.type.shape) for v in coordinates]
         )
