@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tritonir.ir import Operation, StringAttr
+from tritonir.ir import Operation
 from tritonir.rewrite import Builder, replace
 from tritonir.targets import target_of
 from tritonir.transforms.addressing.buffer_ops import fidelity
@@ -69,4 +69,4 @@ def _shared_results(step: Step) -> list[Operation]:
 def _one_sided_atomic(step: Step, op: Operation) -> None:
     if fidelity.swaps_fence(op, step.target):
         step.note(op, "made a buffer atomic acq_rel, since this Triton swaps acquire and release")
-        op.set_attribute("sem", StringAttr("acq_rel"))
+        op.set_attribute("sem", "acq_rel")
