@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -42,6 +43,21 @@ def test_triton_prints_back_what_was_migrated_for_it(readers, version):
             continue
         verify(module)
         assert changed_by_triton(module, readers[version]) is None, part
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=str)
+def test_triton_reads_what_each_step_makes(readers, version):
+    if version not in readers:
+        pytest.skip(f"TRITONIR_TRITONS holds no Triton {version}")
+    problems = {}
+    for path in (ROOT / "lit_tests" / "migrate" / "steps").glob("*.mlir"):
+        if int(re.search(r"--triton-version 3\.(\d+)", path.read_text())[1]) != version[1]:
+            continue
+        for part in (part for part in parts_under(path) if "expected-error" not in part.text):
+            module = parse(part.text)
+            migrate(module, version)
+            problems[part.name, part.first_line] = changed_by_triton(module, readers[version])
+    assert problems and {part: why for part, why in problems.items() if why} == {}
 
 
 def test_the_check_sees_what_triton_drops_silently(readers):

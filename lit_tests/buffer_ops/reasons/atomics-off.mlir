@@ -1,0 +1,17 @@
+// This atomic has a buffer op, but gets it only on request.
+// RUN: tritonir-opt %s --triton-version 3.9 --buffer-ops --remarks --verify-diagnostics
+
+#layout = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [1], order = [0]}>
+!ints = tensor<64xi32, #layout>
+!values = tensor<64xi32, #layout>
+!pointers = tensor<64x!tt.ptr<i32>, #layout>
+module attributes {"ttg.num-warps" = 1 : i32, "ttg.threads-per-warp" = 64 : i32, ttg.target = "hip:gfx942"} {
+  tt.func public @f(%x: !tt.ptr<i32>, %v: !values) {
+    %lanes = tt.make_range {start = 0 : i32, end = 64 : i32} : !ints
+    %xs = tt.splat %x : !tt.ptr<i32> -> !pointers
+    %at = tt.addptr %xs, %lanes : !pointers, !ints
+    // expected-remark @below {{use atomics=true [atomics-off]}}
+    %old = tt.atomic_rmw add, relaxed, gpu, %at, %v : (!pointers, !values) -> !values
+    tt.return
+  }
+}
