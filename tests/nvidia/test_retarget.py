@@ -36,7 +36,7 @@ def converted(run, values, old, new, rounding=""):
     module = kernel({"x": f"*{old}", "y": f"*{new}"}, CONVERT, old=old, new=new, rounding=rounding)
     results = np.zeros(len(values), DTYPES[new])
     emulated = run(module, len(values) // LANES, values, results, target="cuda:80")
-    assert not emulated.walk("tt.fp_to_fp")
+    assert not (emulated and emulated.walk("tt.fp_to_fp"))
     return results
 
 
@@ -69,7 +69,31 @@ def around_every_tie(kind):
 def test_narrowing_rounds_to_even_and_saturates(kind, run_retargeted):
     exact, values = around_every_tie(kind)
     actual = converted(run_retargeted, values, "f32", kind, ", rounding = rtne")
-    assert_same_numbers(actual, values.clip(exact[0], exact[-1]).astype(DTYPES[kind]))
+    expected = values.clip(exact[0], exact[-1])
+    if kind.endswith("FNUZ"):
+        expected[np.isinf(values)] = np.nan
+    assert_same_numbers(actual, expected.astype(DTYPES[kind]))
+
+
+@pytest.mark.parametrize("wide", ["f16", "bf16", "f32"])
+@pytest.mark.parametrize(
+    ("kind", "rounding"), [*((kind, "rtne") for kind in FLOAT8), ("f8E5M2", "rtz")]
+)
+def test_extremes_narrow_as_in_the_machine_code_for_gfx942(kind, rounding, wide, run_retargeted):
+    if (wide, rounding) == ("bf16", "rtz"):
+        pytest.skip("Triton has no such conversion")
+    values = np.resize([np.inf, -np.inf, np.nan, 65000, -65000, 1], LANES).astype(DTYPES[wide])
+
+    def on(device):
+        def run(module, grid, *arguments, target):
+            devices.run(module, Launch.of(grid, *arguments), device)
+
+        return run
+
+    runs = on("emulator"), on("cpu"), run_retargeted
+    real, *others = (converted(run, values, wide, kind, f", rounding = {rounding}") for run in runs)
+    for found in others:
+        assert_same_numbers(found, real)
 
 
 @pytest.mark.parametrize("kind", FLOAT8)

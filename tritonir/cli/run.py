@@ -166,7 +166,7 @@ def _verdict(comparison: devices.Comparison) -> str:
     count = f"{comparison.compared} element{'s' * (comparison.compared != 1)} compared"
     if comparison.vacuous:
         return f"this launch shows nothing about the kernels ({count})"
-    if any(report.kind == "choice" for report in comparison.reports):
+    if comparison.excused:
         return f"memory agrees wherever the first kernel defines it ({count})"
     words = "agrees within rounding" if comparison.tolerance else "is identical, bit for bit"
     return f"memory {words} ({count})"

@@ -73,9 +73,9 @@ class Behaviours:
                 idle, elements = (idle + 1 if len(left) == len(elements) else 0), left
         return elements
 
-    def blame(self, element: int) -> tuple[Operation, Freedom]:
+    def blame(self, element: int, *freedoms: Freedom) -> tuple[Operation, Freedom]:
         """An op whose choice changes an element that depends on one."""
-        freedom = next(each for each in Freedom if element in self._found[each])
+        freedom = next(each for each in freedoms if element in self._found[each])
         ops = [op for op, own in self.choices.made.items() if own is freedom]
         while len(ops) > 1:
             half = ops[: len(ops) // 2]

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from tritonir.ir import Operation
-from tritonir.launches.dtypes import Array, Data, DType, float_limits, is_float
+from tritonir.launches.dtypes import Array, Data, DType, dtype_of, float_limits, is_float
 
 FIXED_ROUNDS = 2
 """The first rounds pick the same in every kernel. Later ones pick at random."""
@@ -59,8 +59,10 @@ class Choices:
         """The op's result, which is `usual` but for the lanes in which it is undefined."""
         if not lanes.any():
             return usual
-        picked = self.value(op, usual.dtype, op.results[0].type.shape)
-        return usual if picked is None else np.where(lanes, picked, usual)
+        type_ = op.results[0].type
+        # An unsigned op reads its data as another dtype, whose ends are only -1 and 0.
+        picked = self.value(op, dtype_of(type_), type_.shape)
+        return usual if picked is None else np.where(lanes, picked.astype(usual.dtype), usual)
 
     def in_any_order(self, op: Operation, data: Array) -> Array:
         """Every element moves, unless the order is the usual one."""

@@ -25,8 +25,8 @@ declare_rules(
             error, except on the CPU, which does not rely on marks.""",
         "buffer-range": "A lane of a buffer op that its mask lets through is out of range.",
         "trust-range": "The launch breaks what `--buffer-ops` assumes under `trust=range`.",
-        "undefined": """A division by zero, too long a shift, a gather outside its tensor, or a
-            loop counter that overflows.""",
+        "undefined": """A division by zero, too long a shift, a gather outside its tensor, or an
+            overflow of a loop counter or of an op marked `nsw` or `nuw`.""",
         "conversion": "Triton's code for gfx942 converts this float wrongly.",
         "hint": """With `--check-hints`: a `tl.multiple_of`, `tl.max_contiguous` or
             `tl.max_constancy`, or a buffer op's `contiguity`, is false.""",

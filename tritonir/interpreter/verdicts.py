@@ -42,6 +42,7 @@ class Verdict:
     compared: int = 0
     vacuous: str | None = None
     reports: list[Report] = field(default_factory=list)
+    excused: int = 0
 
     def call_vacuous(self, reason: str) -> None:
         self.vacuous = reason
@@ -103,25 +104,45 @@ class _Choices:
         verdict.difference = difference_at(unexcused, *self.memories)
         if len(unexcused) and not len(second.depending_on(*_OPEN)):
             return NOWHERE
-        if len(opened := first.settled(second.depending_on(*_OPEN), *Freedom)):
-            if np.isin(unexcused, opened).all():
-                self._fail(opened, second, "second")
-            return NOWHERE
+        for freedom in _OPEN:
+            if len(opened := self._opened(freedom)):
+                if np.isin(unexcused, opened).all():
+                    self._fail(opened, second, "second", freedom)
+                return NOWHERE
         if verdict.difference:
             return NOWHERE
         closed = second.settled(first.depending_on(*_OPEN), *Freedom)
         # No kernel means to compute values that change with the order, whichever is the rewrite.
         mixed = self._in_buffers(first.depending_on(Freedom.ORDER), first.mixed)
         if len(mixed_here_only := np.intersect1d(closed, mixed)):
-            self._fail(mixed_here_only, first, "first")
+            self._fail(mixed_here_only, first, "first", Freedom.ORDER)
             return NOWHERE
         excused = np.setdiff1d(wrong, self._only_moved())
+        verdict.excused = len(np.union1d(wrong, closed))
+        self._tell_of(closed, excused)
+        return excused
+
+    def _opened(self, freedom: Freedom) -> Array:
+        """The elements that depend on such a choice in the second kernel alone."""
+        first, elements = self.first, self.second.depending_on(freedom)
+        if freedom is Freedom.ORDER:
+            return first.settled(elements, freedom)
+        elements = first.settled(elements, Freedom.VALUE, Freedom.HABIT)
+        # Another order can take an undefined value to another element.
+        if len(elements) and len(first.depending_on(Freedom.VALUE, Freedom.HABIT)):
+            return first.settled(elements, Freedom.ORDER)
+        return elements
+
+    def _tell_of(self, closed: Array, excused: Array) -> None:
+        """What the first kernel leaves open. It takes a warning only where the runs differ."""
         if len(closed):
             advice = "that is right if the second kernel is the rewrite, and wrong if the first is"
-            self._tell(closed, "in the first kernel only", "note", advice)
+            severity = "warning" if np.isin(closed, excused).any() else "note"
+            self._tell(closed, "in the first kernel only", severity, advice)
         if len(in_both := np.setdiff1d(excused, closed)):
             self._tell(in_both, "in both kernels", "warning", "they differ, and were not compared")
-        return excused
+        elif len(in_both := np.setdiff1d(self.first.depending_on(*_OPEN), closed)):
+            self._tell(in_both, "in both kernels", "note", "a GPU may make that choice otherwise")
 
     def _unexcused(self, wrong: Array) -> Array:
         """The elements that differ by more than the first kernel allows."""
@@ -134,34 +155,44 @@ class _Choices:
         found.append(self._in_buffers(np.intersect1d(wrong, moved), lost))
         # Where both leave a result open, the same choices must give the same result.
         unlike = np.intersect1d(wrong, differing(first.memory, second.memory, tolerance))
-        found.append(np.intersect1d(np.setdiff1d(unlike, moved), second.depending_on(*_OPEN)))
+        unlike = np.setdiff1d(unlike, self._moved())
+        found.append(np.intersect1d(unlike, second.depending_on(*Freedom)))
         return np.unique(np.concatenate(found))
 
     def _only_moved(self) -> Array:
         """The elements among which the first kernel may put its results in any order."""
+        moved = self._moved()
+        undefined = np.intersect1d(moved, self.first.depending_on(Freedom.VALUE))
+        allocations = self.first.memory.allocations.values()
+        unsettled = {each.address for each in allocations if len(within(undefined, each))}
+        return np.setdiff1d(moved, self._in_buffers(moved, unsettled))
+
+    def _moved(self) -> Array:
+        """Those, and the ones among which it may put undefined values too."""
         moved = self.first.depending_on(Freedom.ORDER)
-        moved = np.setdiff1d(moved, self._in_buffers(moved, self.first.mixed))
-        return np.setdiff1d(moved, self.first.depending_on(Freedom.VALUE))
+        return np.setdiff1d(moved, self._in_buffers(moved, self.first.mixed))
 
     def _in_buffers(self, elements: Array, addresses: Container[int]) -> Array:
         chosen = (a for a in self.first.memory.allocations.values() if a.address in addresses)
         return np.concatenate([NOWHERE, *(within(elements, each) for each in chosen)])
 
-    def _dependence(self, elements: Array, kernel: Behaviours, where: str) -> Dependence:
+    def _dependence(
+        self, elements: Array, kernel: Behaviours, where: str, *freedoms: Freedom
+    ) -> Dependence:
         difference = difference_at(elements, *self.memories)
         assert difference
-        op, freedom = kernel.blame(int(elements[0]))
+        op, freedom = kernel.blame(int(elements[0]), *freedoms)
         found = Dependence(*difference)
         found.cause = op.diagnostic(f"depends on {describe_choice(op, freedom)}, {where}")
         return found
 
-    def _fail(self, elements: Array, kernel: Behaviours, which: str) -> None:
-        found = self._dependence(elements, kernel, f"in the {which} kernel only")
+    def _fail(self, elements: Array, kernel: Behaviours, which: str, freedom: Freedom) -> None:
+        found = self._dependence(elements, kernel, f"in the {which} kernel only", freedom)
         place = found.cause._replace(message="the choice is left open here", severity="note")
         self.verdict.difference = found
         self.verdict.reports.append(Report("choice", place))
 
     def _tell(self, elements: Array, where: str, severity: str, note: str) -> None:
-        found = self._dependence(elements, self.first, where)
+        found = self._dependence(elements, self.first, where, *_OPEN)
         told = found.cause._replace(message=str(found), severity=severity, notes=(note,))
         self.verdict.reports.append(Report("choice", told))

@@ -69,9 +69,11 @@ class Comparison(_Compared):
 
     `compared` counts the elements that were written and compared. `vacuous` says why an agreement
     shows nothing, if so. `reports` has that and the comparison's other warnings and notes.
+    `excused` counts the elements in which the first kernel allows more than the second did.
     """
 
     compared: int = 0
+    excused: int = 0
     vacuous: str | None = None
     reports: Sequence[Report] = ()
 
@@ -151,7 +153,7 @@ def compare(
         verdict.call_vacuous("the grid is empty")
     comparison = Comparison(one, other, verdict.difference, verdict.tolerance)
     comparison.compared, comparison.vacuous = verdict.compared, verdict.vacuous
-    comparison.reports = verdict.reports
+    comparison.excused, comparison.reports = verdict.excused, verdict.reports
     for report in verdict.reports:
         if report.diagnostic.severity == "warning":
             warnings.warn(report.diagnostic.message, ComparisonWarning, stacklevel=2)

@@ -77,14 +77,18 @@ def _try_route(program, route, device):
 
 
 def _blamed(program, outcome, device):
-    """Triton is at fault if the device does the same with its own IR, which no pass has seen."""
-    try:
-        own = program.difference(program.ttgir(_NATIVE[device]), device)
-    except tritonir.TritonIRError as error:
-        is_alike, own = outcome.verdict == "fails", str(error)
-    else:
-        is_alike = own and outcome.verdict == "differs"
-    # On the CPU that would only show that the interpreter is wrong.
-    if is_alike and device != "cpu":
-        return outcome._replace(verdict=f"Triton alone {outcome.verdict}", detail=own)
+    """Triton is at fault if its own IR, which no pass has seen, goes wrong in the same way."""
+    if device == "cpu":  # That would only show that the interpreter is wrong.
+        return outcome
+    trials = [("Triton alone", _NATIVE[device], device)]
+    if outcome.verdict == "differs":
+        trials.append(("Triton's IR already", outcome.route.target, "cpu"))
+    for culprit, target, place in trials:
+        try:
+            own = program.difference(program.ttgir(target), place)
+            is_alike = own == outcome.detail
+        except (tritonir.TritonIRError, RuntimeError) as error:
+            is_alike, own = outcome.verdict == "fails", str(error)
+        if is_alike:
+            return outcome._replace(verdict=f"{culprit} {outcome.verdict}", detail=own)
     return outcome

@@ -105,7 +105,30 @@ MEANINGS["arith.xori"] = always(operator.xor)
 @meaning(*_TOTAL)
 def _arithmetic(op: Operation, machine: Machine) -> Compute:
     compute, signed = _TOTAL[op.name]
-    return _at_width(op, compute, signed=signed)
+    return _with_overflow_flags(op, machine, _at_width(op, compute, signed=signed), compute)
+
+
+def _with_overflow_flags(
+    op: Operation, machine: Machine, wrapping: Compute, exact: Compute
+) -> Compute:
+    """`nsw` and `nuw` make a result undefined where it wraps, as signed or as unsigned."""
+    flags = [flag for flag in ("nsw", "nuw") if flag in op.attr("overflowFlags", "")]
+    if not flags:
+        return wrapping
+
+    def checked(*operands: Data) -> Data:
+        result = wrapping(*operands)
+        wraps = np.zeros(np.shape(result), np.bool_)
+        for flag in flags:
+            read = reader(op.operands[0].type, signed=flag == "nsw")
+            whole = exact(*(np.asarray(read(data)).astype(object) for data in operands))
+            found = reader(op.result.type, signed=flag == "nsw")(result)
+            wraps |= whole != np.asarray(found).astype(object)
+        text = f"overflow of an op marked {' and '.join(flags)}"
+        machine.report(op, "undefined", wraps, op.result.type.shape, lambda _: text)
+        return machine.choices.where_undefined(op, wraps, result)
+
+    return checked
 
 
 @meaning(*_DIVISIONS)
@@ -115,11 +138,13 @@ def _division(op: Operation, machine: Machine) -> Compute:
 
     def divide(a: Data, b: Data) -> Data:
         if (b.min() if b.ndim else b) <= 0:
-            machine.report(op, "undefined", b == 0, shape, lambda _: "division by zero")
+            undefined = b == 0
+            machine.report(op, "undefined", undefined, shape, lambda _: "division by zero")
             if signed:
                 overflows = (a == lowest) & (b == -1)
                 machine.report(op, "undefined", overflows, shape, lambda _: "division overflows")
-            return machine.choices.where_undefined(op, b == 0, compute(a, b))
+                undefined = undefined | overflows
+            return machine.choices.where_undefined(op, undefined, compute(a, b))
         return compute(a, b)
 
     return _at_width(op, divide, signed=signed)
@@ -135,7 +160,8 @@ def _shift(op: Operation, machine: Machine) -> Compute:
         machine.report(op, "undefined", too_far, shape, lambda _: f"shift by {bits} bits or more")
         return machine.choices.where_undefined(op, too_far, compute(a, amount))
 
-    return _at_width(op, shift, signed=signed)
+    wrapping = _at_width(op, shift, signed=signed)
+    return _with_overflow_flags(op, machine, wrapping, lambda a, amount: a << amount % bits)
 
 
 @meaning("arith.cmpi")
@@ -152,7 +178,7 @@ def _compare(op: Operation, machine: Machine) -> Compute:
 def _resize(op: Operation, machine: Machine) -> Compute:
     read = reader(op.operands[0].type, signed=not op.name.endswith("ui"))
     wrap = wrapper(op.result.type)
-    return lambda x: wrap(read(x))
+    return _with_overflow_flags(op, machine, lambda x: wrap(read(x)), lambda x: x)
 
 
 def count_set_bits(x: Data) -> Data:
