@@ -160,3 +160,38 @@ def test_a_read_through_a_const_pointer_converts(version, triton_env, tmp_path):
     (tmp_path / "k.ttgir").write_text(str(module))
     arguments = tmp_path / "k.ttgir", "--emit", "amdgcn"
     assert "buffer_load_dword" in run_under(version, triton_env, "tritonir.cli.compile", *arguments)
+
+
+def shared_counters(version, buffer_op=False):
+    """Four threads hold each of 16 counters, and each stores what the atomic found there."""
+    tile = "#ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [16, 4], warpsPerCTA = [1, 1], order = [1, 0]}>"  # noqa: E501
+    thin = f"tensor<16xi32, #ttg.slice<{{dim = 1, parent = {tile}}}>>"
+    pointers = thin.replace("i32", "!tt.ptr<i32>")
+    atomic = f"tt.atomic_rmw add, relaxed, gpu, %at, %few : ({pointers}, {thin}) -> {thin}"
+    if buffer_op:
+        atomic = f"amdg.buffer_atomic_rmw add, relaxed, gpu, %few, %p[%few] : {thin}"
+    column, wide = (f"tensor<16x{size}xi32, {tile}>" for size in (1, 4))
+    body = f"""%few = tt.make_range {{end = 16 : i32, start = 0 : i32}} : {thin}
+      %base = tt.splat %p : !tt.ptr<i32> -> {pointers}
+      %at = tt.addptr %base, %few : {pointers}, {thin}
+      %old = {atomic}
+      %column = tt.expand_dims %old {{axis = 1 : i32}} : {thin} -> {column}
+      %wide = tt.broadcast %column : {column} -> {wide}
+      %flat = tt.reshape %wide : {wide} -> V
+      amdg.buffer_store %flat, %out[%r] : V"""
+    return kernel(body, "%out: !tt.ptr<i32>", element="i32", version=version)
+
+
+@pytest.mark.parametrize(("version", "is_lost"), [("3.6", True), ("3.7", True), ("3.8", False)])
+def test_an_atomic_whose_result_threads_share_converts_where_all_get_it(
+    version, is_lost, triton_env, tmp_path
+):
+    own = tuple(map(int, version.split(".")))
+    expected = "triton-version" if is_lost else "proved"
+    assert reasons(shared_counters(own), atomics=True) == [expected]
+    buffer = {"buffer": {"dtype": "i32", "elements": 64}}
+    (tmp_path / "l.json").write_text(json.dumps({"grid": [1], "args": [buffer, buffer]}))
+    (tmp_path / "k.ttgir").write_text(str(shared_counters(own, buffer_op=True)))
+    arguments = tmp_path / "k.ttgir", tmp_path / "l.json"
+    printed = run_under(version, triton_env, "buffer_ops.shared_results", *arguments)
+    assert printed.split() == ["differs" if is_lost else "agrees", "agrees"]

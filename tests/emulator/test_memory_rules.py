@@ -5,6 +5,7 @@ import pytest
 from emulator.gfx942 import LANES, as_type, execute, launch
 
 from tritonir.diagnostics import TritonIRError
+from tritonir.emulator.spaces import LocalSpace
 
 ADDRESS = "v_lshlrev_b32 v3, 2, v0"
 
@@ -214,3 +215,9 @@ def test_bank_conflicts_that_differ_between_workgroups():
     code = "v_lshlrev_b32 v3, 2, v0 ; v_lshlrev_b32 v3, s2, v3 ; ds_read_b32 v4, v3"
     _, counts = launch(code, programs=3, lds=1024)
     assert counts.lds_conflicts == 2 * (0 + 1 + 3)
+
+
+def test_an_aligned_load_may_be_wider_than_the_padding_of_its_space():
+    space = LocalSpace(1, 48, 1)
+    space.bytes[:] = np.arange(48)
+    assert space.load(np.array([0]), 32).tobytes() == bytes(range(32))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
 
 from tritonir.analysis.addresses.accesses import Access
 from tritonir.analysis.integers.ranges import integer_bits
@@ -10,6 +11,7 @@ from tritonir.ir import Operation, Value, i64
 from tritonir.launches.conditions import Condition
 from tritonir.launches.polynomials import Interval, Limits, Polynomial, Symbol
 from tritonir.transforms.addressing.buffer_ops.blame import (
+    Culprit,
     culprit_of,
     is_loaded,
     overflowing_products,
@@ -118,27 +120,42 @@ def out_of_reach(access: Access, decider: Decider) -> Leave:
         return Leave("offset-range", why, f"use a smaller block{last_resort}", None, option)
     value = culprit.value
     name = source_name(value)
-    origin = "is read from memory" if is_loaded(value) else "could be any number"
-    is_narrow = integer_bits(value) < i64.bits
+    is_narrow = integer_bits(value) < i64.bits or culprit.narrowing
     if culprit.is_summand and is_narrow:
-        effect, fix = "they may overflow", _widening(value)
+        effect, fix = "they may overflow", _widening(culprit)
     else:
         effect = "its lanes may be 2 GiB apart"
         place = "in the mask" if value.type.shape else "with tl.assume"
         fix = f"if its valid values are small, bound `{name}` on both sides {place}"
         if is_narrow and not decider.is_marked(access):
-            fix += f"; if offsets can pass 2^31, they overflow: {_widening(value)}"
-    why = f"its offsets depend on `{name}`, which {origin}, so {effect}"
+            fix += f"; if offsets can pass 2^31, they overflow: {_widening(culprit)}"
+    why = f"its offsets depend on `{name}`, which {_origin(value)}, so {effect}"
     return Leave("offset-range", why, fix + last_resort, name, option)
 
 
-def _widening(value: Value) -> str:
+def _origin(value: Value) -> str:
+    return "is read from memory" if is_loaded(value) else "could be any number"
+
+
+def _widening(culprit: Culprit) -> str:
     """Triton names a value after its whole statement, so `name.to(...)` could come too late."""
-    if not is_loaded(value):
-        return f"apply `.to(tl.int64)` to `{source_name(value)}` before any arithmetic on it"
-    position = value.loc and value.loc.position
-    place = f"on line {position.line}" if position else f"of `{source_name(value)}`"
-    return f"write the load {place} as `tl.load(...).to(tl.int64)`, before any arithmetic on it"
+    value, when = culprit.value, "before any arithmetic on it"
+    if culprit.narrowing:
+        return f"keep it in 64 bits: remove the conversion {_place(culprit.narrowing)}"
+    if value.op is None:
+        return f"apply `.to(tl.int64)` to `{source_name(value)}` {when}"
+    if is_loaded(value):
+        return f"write the load {_place(value.op)} as `tl.load(...).to(tl.int64)`, {when}"
+    return f"apply `.to(tl.int64)` to the result of '{value.op.name}' {_place(value.op)}, {when}"
+
+
+def _place(op: Operation) -> str:
+    """In the user's own files, though `tl.sum` and its kin are inlined from Triton's."""
+    own = [at for at in (op.loc.positions if op.loc else ()) if "triton/language/" not in at.file]
+    if not own:
+        return f"of `{source_name(op.results[0])}`"
+    file = "" if own[0].file == own[-1].file else f" of {PurePath(own[0].file).name}"
+    return f"on line {own[0].line}{file} (column {own[0].column})"
 
 
 def overflow_notes(
@@ -151,11 +168,11 @@ def overflow_notes(
         if (isinstance(verdict, Convert) or verdict.reason == "needs-guard")
         and not decider.is_marked(access)
     ]
-    for product, loaded in overflowing_products(unsaid, decider.ranges):
-        name, bits = source_name(loaded), integer_bits(product.result)
+    for product, culprit in overflowing_products(unsaid, decider.ranges).items():
+        name, bits = source_name(culprit.value), integer_bits(product.result)
         why = (
-            f"`{name}` is read from memory and multiplied in {bits} bits for an address;"
+            f"`{name}` {_origin(culprit.value)} and is multiplied in {bits} bits for an address;"
             " if that overflows, the access is wrong with buffer ops or without,"
             " and no guard sees it"
         )
-        yield product, Leave("may-overflow", why, _widening(loaded), name)
+        yield product, Leave("may-overflow", why, _widening(culprit), name)

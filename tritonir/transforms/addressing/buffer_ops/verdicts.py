@@ -40,8 +40,9 @@ REASONS = {
     "no-layout": "Left. Its tensor has no layout, so this is TTIR.",
     "fallback": "Left. It is in the original body that `guard=kernel` keeps.",
     "unreachable": "Left. It never runs.",
-    "may-overflow": """A note. A loaded number is multiplied in 32 bits for an address. If that
-        overflows, the kernel is wrong with buffer ops or without.""",
+    "may-overflow": """A note. A number that the launch does not limit, such as a loaded one, is
+        multiplied in 32 bits for an address. If that overflows, the kernel is wrong with buffer
+        ops or without.""",
     "erased-assumes": """A note. Triton folded the kernel's `tl.assume` lines away before this IR
         was saved.""",
 }
