@@ -3,6 +3,7 @@
     python -m tools.bench.opt process KERNEL.ttgir   whole processes: time and peak memory
     python -m tools.bench.opt corpus FOLDER          one process, over the gfx942 files of 3.9
     python -m tools.bench.opt scaling KERNEL.ttgir   1, 10 and 100 times the ops
+    python -m tools.bench.opt lifting KERNEL.ttgir   --lift-to-ttir on 5 to 60 copies of its loops
 
 Times are CPU times, and the two sides take turns, so that other load on the machine cancels.
 """
@@ -155,12 +156,24 @@ def with_more_functions(kernel: Path, copies: int) -> Module:
     return module
 
 
+GROWTHS = {"one function": with_longer_body, "many functions": with_more_functions}
+
+
+def bench_lifting(kernel: Path, _repeats: int) -> None:
+    """Linear growth keeps the time for each copy level."""
+    run_passes(load(kernel), "lift-to-ttir")
+    for title, grow in GROWTHS.items():
+        for copies in (5, 15, 30, 60):
+            module = grow(kernel, copies)
+            start = time.process_time()
+            run_passes(module, "lift-to-ttir")
+            seconds = time.process_time() - start
+            print(f"{title:14} {copies:3} copies {seconds:6.2f} s {seconds / copies:6.3f} s each")
+
+
 def bench_scaling(kernel: Path, repeats: int) -> None:
     """Cost beyond that of the kernel itself, per added op. Linear growth keeps it level."""
-    for title, grow in (
-        ("one function", with_longer_body),
-        ("many functions", with_more_functions),
-    ):
+    for title, grow in GROWTHS.items():
         with tempfile.TemporaryDirectory() as folder:
             sizes, commands = [], []
             for copies in (1, 10, 100):
@@ -181,6 +194,7 @@ def bench_scaling(kernel: Path, repeats: int) -> None:
 
 def main() -> None:
     benchmarks = {"process": bench_process, "corpus": bench_corpus, "scaling": bench_scaling}
+    benchmarks["lifting"] = bench_lifting
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
