@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import gc
 import re
 import sys
 import time
@@ -19,19 +18,17 @@ from tritonir.cli.opt_arguments import NAME, parse_arguments
 from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning, printable
 from tritonir.dialects.table import version_text
 from tritonir.ir import Module, Version
+from tritonir.ir.collection import collecting_seldom
 from tritonir.syntax.reader.loading import STDIN_NAME
 from tritonir.syntax.text.cleanup import clean
 from tritonir.transforms.framework.base import Pass, PassContext
 from tritonir.transforms.framework.manager import run_passes
 
 _SEPARATOR = r"(?m)^([ \t]*//[^\S\n]-----(?!-).*(?:\n|\Z))"
-_ALLOCATIONS_PER_COLLECTION = 200_000
 
 
+@collecting_seldom()
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:
-        # The IR stays alive to the end, so collecting often only costs time.
-        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     return run_command(NAME, lambda: _run(sys.argv[1:] if argv is None else argv))
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.ir import Attribute, Module, Type, Version
+from tritonir.ir.collection import collecting_seldom
 from tritonir.syntax.formats.op_attributes import settle_modifiers
 from tritonir.syntax.printer.module_printer import PrintableSource
 from tritonir.syntax.reader.parser import Parser
@@ -43,6 +44,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
         raise TritonIRError(Diagnostic("no file can have this name", name)) from None
 
 
+@collecting_seldom()
 def parse(
     text: str, *, filename: str = "<text>", version: Version | None = None, first_line: int = 1
 ) -> Module:

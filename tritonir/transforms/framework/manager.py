@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.ir import Module
+from tritonir.ir.collection import collecting_seldom
 from tritonir.syntax import verify
 from tritonir.transforms.framework.base import Pass, PassContext
 from tritonir.transforms.framework.failures import reported
 from tritonir.transforms.framework.registry import PassRegistry
 
 
+@collecting_seldom()
 def run_passes(
     module: Module,
     passes: str | Pass | Iterable[Pass | str],

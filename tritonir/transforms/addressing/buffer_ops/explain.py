@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import PurePath
+from os.path import basename
 
 from tritonir.analysis.addresses.accesses import Access
 from tritonir.analysis.integers.ranges import integer_bits
@@ -154,7 +154,7 @@ def _place(op: Operation) -> str:
     own = [at for at in (op.loc.positions if op.loc else ()) if "triton/language/" not in at.file]
     if not own:
         return f"of `{source_name(op.results[0])}`"
-    file = "" if own[0].file == own[-1].file else f" of {PurePath(own[0].file).name}"
+    file = "" if own[0].file == own[-1].file else f" of {basename(own[0].file)}"
     return f"on line {own[0].line}{file} (column {own[0].column})"
 
 
