@@ -37,7 +37,10 @@ class Sender(NamedTuple):
 class Channel(NamedTuple):
     """One value that control flow passes on: who sends it, and the values that it arrives as.
 
-    `senders[0]` never depends on the channel itself. `cyclic` says whether the others may.
+    For a value that an `scf.for` carries, the senders are the loop, with the initial value, and the
+    `scf.yield`. The receivers are the body's argument and the loop's result.
+
+    What `senders[0]` sends never depends on the channel. `cyclic` says whether the others may.
     """
 
     senders: tuple[Sender, ...]

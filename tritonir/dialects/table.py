@@ -1,14 +1,19 @@
-"""One row of a dialect's table, and the small notations that its columns are written in.
+"""One row of the op table, and the small notations that its columns are written in.
 
-Signature: `"ptr:ptr mask?=bools(ptr) indices*=i32 -> result=pointee(ptr)"`. Each operand or result
-group is single, optional (`?`) or variadic (`*`). `:kind` restricts its type and `=rule` gives it;
-both are listed in `type_rules`. A result that only some versions have ends in `@3.7-`. An operand
-exists in the versions whose syntax has it.
+The signature lists operands, then `->`, then results, as in `"ptr:ptr mask?=bools(ptr) -> ..."`:
 
-Attributes: `"axis:i32 rounding?:Rounding contiguity:i32=1@3.7-"`, which are a required one, an
-optional one, and one that has a default and exists from 3.7 on. A capital starts an enum's name.
+    mask?  indices*     an optional one; any number of them
+    ptr:ptr             its type must be of this kind, from `type_rules`
+    mask=bools(ptr)     its type follows from another's, by this rule from `type_rules`
+    token@3.7-          a result that only these versions have
 
-Syntax: the op's text after its name, for all versions or by version range. Its notation is in
+An operand exists in the versions whose syntax mentions it. The attributes are written alike:
+
+    axis:i32                 required
+    rounding?:Rounding       optional; a capital starts the name of an enum
+    contiguity:i32=1@3.7-    has a default, and exists from 3.7 on
+
+The syntax is the op's text after its name, for all versions or by version range. Its notation is in
 `syntax/formats/compiler.py`.
 """
 
@@ -91,13 +96,16 @@ class AttributeSpec:
 
 
 class OpSpec:
-    """A table entry. Its columns are compiled when first used, to keep start-up short.
+    """One op's row. Its columns are compiled when first used, to keep start-up short.
 
-    An op whose `syntax` is None has only the generic form. `regions` is None where their number
-    varies. `parents` names the ops that it may sit in, if not all. `old_names` maps a version
-    range to the name that the op had then. `may_not_end` says whether a loop might run for ever,
-    and `speculatable` is false if some operands are undefined behaviour, as in a division. `reach`
-    and `view` are explained in `traits.py`, and `flows` in `flow.py`.
+    syntax        None if the op has only the generic form
+    regions       None where their number varies
+    parents       the ops that it may sit in, if not all
+    old_names     by version range, the name that it had then
+    may_not_end   for a loop, says whether it might run for ever
+    speculatable  false if some operands are undefined behaviour, as in a division
+    reach, view   see `traits.py`
+    flows         see `flow.py`
     """
 
     def __init__(

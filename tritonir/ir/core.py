@@ -136,6 +136,12 @@ class Operation:
         (only,) = self.results
         return only
 
+    @property
+    def defined_values(self) -> list[Value]:
+        """Its results, then the arguments of its blocks."""
+        blocks = (block for region in self.regions for block in region.blocks)
+        return [*self.results, *(argument for block in blocks for argument in block.arguments)]
+
     def operand(self, name: str) -> Value | None:
         """The operand of this name, or None where an optional one is absent."""
         names = self.operand_names

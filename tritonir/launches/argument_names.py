@@ -1,4 +1,4 @@
-"""How a condition spells the arguments of a function, each in a way that fits no other."""
+"""The names by which a condition refers to arguments. No name may stand for two of them."""
 
 from __future__ import annotations
 

@@ -27,7 +27,10 @@ _MOST_CLAUSES = 48
 
 
 class Condition:
-    """Holds when every clause is at least zero, in exact arithmetic."""
+    """A test of a launch. Each clause is a polynomial that must be at least zero.
+
+    So `0 <= n <= 99` has the clauses `n` and `99 - n`. The arithmetic is exact: nothing wraps.
+    """
 
     def __init__(self, clauses: Iterable[Polynomial], function: Function) -> None:
         self.clauses = tuple(sorted(clauses, key=lambda clause: (clause.size, clause.text())))

@@ -12,10 +12,13 @@ Rule = Callable[..., Range]
 
 
 class IntegerOp(NamedTuple):
-    """`exact` computes on whole numbers, which are the operands read as signed or as `unsigned`.
+    """What one op computes.
 
-    `symbol` is how C writes it. If the first `keeps_sign` operands are not negative, the result is
-    negative only by overflow.
+    exact       its result on Python's unbounded integers, before wrapping
+    on_ranges   a range for its result, given those of its operands
+    unsigned    whether `exact` takes the operands read as unsigned
+    symbol      how C writes it
+    keeps_sign  if this many leading operands are not negative, only overflow makes the result so
     """
 
     exact: Callable[..., int]

@@ -8,7 +8,7 @@ from typing import Literal
 
 from tritonir.analysis.addresses.splits import is_pointer
 from tritonir.analysis.integers.ranges import integer_bits
-from tritonir.ir import Module, Operation, Value
+from tritonir.ir import Module, Operation
 from tritonir.transforms.framework.analyses import Analyses
 from tritonir.transforms.framework.base import Pass, PassContext
 
@@ -35,20 +35,15 @@ class PrintAnalysis(Pass):
                     context.remarks += [self.remark(op, "note", text) for text in texts]
 
 
-def _values(op: Operation) -> list[Value]:
-    blocks = (block for region in op.regions for block in region.blocks)
-    return [*(argument for block in blocks for argument in block.arguments), *op.results]
-
-
 def _ranges(op: Operation, known: Analyses) -> Iterator[str]:
-    for value in filter(integer_bits, _values(op)):
+    for value in filter(integer_bits, op.defined_values):
         found = known.range(value)
         multiple = f", a multiple of {found.divisor}" if found.zeros and found.value is None else ""
         yield f"%{value.name} is in {found}{multiple}"
 
 
 def _runs(op: Operation, known: Analyses) -> Iterator[str]:
-    for value in (value for value in _values(op) if integer_bits(value) or is_pointer(value)):
+    for value in (value for value in op.defined_values if integer_bits(value) or is_pointer(value)):
         columns = ("contiguity", "divisibility", "constancy")
         sizes = (f"{name} {list(getattr(known.runs[value], name))}" for name in columns)
         yield f"%{value.name} has {', '.join(sizes)}"

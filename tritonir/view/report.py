@@ -219,5 +219,4 @@ def _sort_key(name: str) -> list[tuple[int, str]]:
 
 
 def _laid_out_types(op: Operation) -> Iterator[Type]:
-    arguments = [a for region in op.regions for block in region.blocks for a in block.arguments]
-    return (v.type for v in (*op.operands, *op.results, *arguments) if v.type.encoding)
+    return (v.type for v in (*op.operands, *op.defined_values) if v.type.encoding)

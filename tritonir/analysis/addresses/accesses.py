@@ -17,6 +17,8 @@ _ALIGNED_SHIFT = 16
 
 
 class Access(NamedTuple):
+    """A load, store, atomic or copy that has a pointer for each lane."""
+
     op: Operation
     pointers: Value
     writes: bool

@@ -1,4 +1,4 @@
-"""What each op does to a tensor that is held as a scalar plus an integer for each lane."""
+"""How each op acts on a `Split`: given those of its operands, that of its result."""
 
 from __future__ import annotations
 
@@ -37,10 +37,13 @@ _NARROW_SPAN = 1 << 12
 
 
 class Split(NamedTuple):
-    """`uniform + lanes`, modulo the value's width, if the launch meets `needs`. None is zero.
+    """A tensor written as `uniform + lanes`: one scalar, plus an integer for each lane.
 
-    A pointer's lanes count elements. A pointer with no `uniform` has no common base, and
-    `obstacle` is the value that it lost it at. `is_exact` says that the sum does not wrap.
+    A part that is None is zero, and a pointer's lanes count elements. The sum equals the tensor
+    modulo its width, on launches that meet the clauses in `needs`. `is_exact` says that the sum
+    does not wrap, so that it stays right when widened.
+
+    Pointers with no base in common have no `uniform`. `obstacle` is then the value to blame.
     """
 
     uniform: Uniform | None
@@ -68,7 +71,7 @@ def is_pointer(value: Value) -> bool:
 
 
 class SplitRules:
-    """Splits results, given the splits of operands. With `bounds`, it may ask for a guard."""
+    """The rules. Given `bounds`, one may put a condition on the launch, in the result's `needs`."""
 
     def __init__(self, ranges: Ranges, bounds: LaunchBounds | None) -> None:
         self._ranges = ranges

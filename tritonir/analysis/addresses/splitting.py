@@ -61,7 +61,11 @@ class _Loop(NamedTuple):
 
 
 class Addresses:
-    """`addresses[pointers]` is a Split. With `bounds`, splits may need a guard."""
+    """`addresses[pointers]` is their `Split`. Given `bounds`, it may put conditions on the launch.
+
+    For a pointer that a loop carries, it guesses that the lanes stay as they were on entry. It then
+    follows one trip, and weakens the guess until a trip confirms it.
+    """
 
     def __init__(self, ranges: Ranges, base: Base, bounds: LaunchBounds | None = None) -> None:
         self._ranges = ranges

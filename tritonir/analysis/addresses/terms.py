@@ -1,4 +1,7 @@
-"""The two halves of an address, as expressions that exist only until a pass builds them."""
+"""Terms: expressions for the two parts of an address, kept outside the IR until a pass builds them.
+
+In `x + pid * 256 + arange(256)`, `x + pid * 256` is a `Uniform` and `arange(256)` a `Lanes`.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,10 @@ _NO_ATTRIBUTES: Mapping[str, Attribute] = {}
 
 
 class Merge:
-    """A channel to add beside `channel`. A missing incoming term stands for zero."""
+    """A new loop-carried value or branch result, which will travel beside the existing `channel`.
+
+    `incoming` has the term that each of the channel's senders will pass. None stands for zero.
+    """
 
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
@@ -29,7 +35,10 @@ class Merge:
 
 
 class Term:
-    """`site` is the op before which it can be built; None if it exists or comes by a merge."""
+    """An expression that is not in the IR yet. It can be built just before the op `site`.
+
+    `site` is None for a term that is an existing `value`, or that arrives by a `merge`.
+    """
 
     __slots__ = ("attributes", "merge", "number", "site", "type", "value")
     type: Type
@@ -41,7 +50,10 @@ class Term:
 
 
 class Uniform(Term):
-    """A scalar: `value` itself, the constant `number`, a merge, or the op `name` of others."""
+    """A scalar, and so the same on all lanes.
+
+    It is an existing `value`, a constant `number`, a `merge`, or the op `name` on `operands`.
+    """
 
     __slots__ = ("name", "operands", "range")
 
@@ -83,18 +95,22 @@ Kind = Literal[
 
 
 class Lanes(Term):
-    """An exact integer for each lane, which is built as an i32 and so modulo 2^32.
+    """An integer for each lane. It is reasoned about exactly, and built as an i32, which may wrap.
 
-    With operands a and b, the kinds are:
+    With operands a and b, its `kind` is one of:
       value     `value`, read as signed         zero      0
       view      a, through the op `site`        add       a + b
       plus      a + `number`                    times     a * `number`
       scale     a * `value`, which is uniform   shift     a >> `number`, for an a that fits an i32
       select    a or b, by the op `site`        merge     what arrives beside `value`
       relative  `value` - `uniform`             hinted    a, with `attributes` for Triton
-    A relative term is f(u + a) - f(u), where f is the op `site`, which never outruns its input,
-    and a is not negative; `number` is 1 if f never falls.
-    `is_zero_at_origin` is about element [0, ..., 0].
+
+    `relative` splits an op f that is not linear, such as a division or a minimum. f(u + a) becomes
+    the uniform f(u) plus the lanes f(u + a) - f(u). Here a is not negative, and f, the op `site`,
+    changes no faster than its input, so a bounds that difference. `number` is 1 if f never falls.
+
+    `span` bounds every lane, `zeros` counts the low bits that are zero in all, and
+    `is_zero_at_origin` says that element [0, ..., 0] is zero.
     """
 
     __slots__ = ("is_zero_at_origin", "kind", "operands", "span", "uniform", "zeros")

@@ -15,10 +15,11 @@ ANY = 1 << 62
 
 
 class Axis(NamedTuple):
-    """Along one axis the values come in aligned runs.
+    """What is known along one axis of a tensor, when it is cut into runs of equal length.
 
-    Runs of `contiguity` count up by one, each from a multiple of `divisibility`, and runs of
-    `constancy` are equal. Pointers count in elements, but their divisibility is in bytes.
+    Each run of length `contiguity` counts up by one, from a multiple of `divisibility`. Within each
+    run of length `constancy`, the elements are equal. So [8, 9, 12, 13] is Axis(2, 4, 1). Pointers
+    count up in elements, but their divisibility is in bytes.
     """
 
     contiguity: int = 1

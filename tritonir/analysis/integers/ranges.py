@@ -283,7 +283,10 @@ class Ranges:
 
 
 class RangesGiven:
-    """Ranges on the lanes where some facts hold, worked out again for the values asked about."""
+    """Ranges that are tighter because of some facts, such as a mask's or a branch's test.
+
+    They hold only on the lanes where the facts do. Each is worked out when it is asked for.
+    """
 
     def __init__(self, ranges: Ranges, facts: Facts) -> None:
         self.ranges = ranges

@@ -26,6 +26,11 @@ NARROW_RANGE = 256
 
 
 class Bounds(NamedTuple):
+    """`low <= value <= high`, on launches where every clause in `needs` is at least zero.
+
+    So `arange(64) * stride` is between 0 and `63 * stride`, and needs `stride`.
+    """
+
     low: Polynomial
     high: Polynomial
     needs: Clauses = NO_CLAUSES

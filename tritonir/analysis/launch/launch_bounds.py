@@ -38,7 +38,11 @@ _DEEPEST = 60
 
 
 class LaunchBounds:
-    """Bounds on the lanes where `ranges`' facts hold. The fallback is always a value's range."""
+    """`bounds.of(value)` bounds an integer by polynomials in the arguments and the grid.
+
+    The answer is for the lanes on which the facts of `ranges` hold, such as those that a mask lets
+    through. Where no polynomial is found, it is the value's numeric range.
+    """
 
     def __init__(self, ranges: RangesGiven, outer: LaunchBounds | None = None) -> None:
         self._given = ranges

@@ -15,10 +15,10 @@ _RELAYING_OUT = ("ttg.memdesc_reshape", "ttg.memdesc_reinterpret")
 
 
 class SharedBuffer(NamedTuple):
-    """One allocation, or several that control flow merges.
+    """One allocation of shared memory, or several that control flow merges, with all its views.
 
-    `users` are the ops that do more with a view than pass it on or free it, and those that make
-    one in a way that cannot be followed, such as a function with such an argument.
+    `users` are the ops that do more with a view than pass it on or free it. An op that makes a view
+    from nothing that can be followed, such as a function that takes one, counts as a user too.
     """
 
     allocation: Operation

@@ -12,10 +12,10 @@ _RESIZING = ("arith.extsi", "arith.extui", "arith.trunci", "arith.index_cast")
 
 
 class Strides:
-    """Distances from the first element, in elements.
+    """How many elements lie between the addresses of a tensor's first element and another.
 
-    They are typical ones: a loop is taken in its first iteration, and a dividend to start at 0.
-    With `exact`, only distances that hold wherever the step is taken are given.
+    By default the answer is a typical one: it takes a loop's first trip, and a dividend that starts
+    at 0. With `exact`, it answers only where the distance is the same anywhere in the tensor.
     """
 
     def __init__(self, axes: AxisAnalysis, *, exact: bool = False) -> None:

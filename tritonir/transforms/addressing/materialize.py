@@ -1,4 +1,4 @@
-"""Builds the IR for the halves of an address."""
+"""Turns the terms of a split address into ops: a scalar pointer, and a tensor of i32 offsets."""
 
 from __future__ import annotations
 

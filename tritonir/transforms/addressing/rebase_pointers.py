@@ -1,4 +1,4 @@
-"""`--rebase-pointers`: the half of the buffer-op pass that suits any target."""
+"""`--rebase-pointers`: splits addresses as `--buffer-ops` does, but keeps the plain accesses."""
 
 from __future__ import annotations
 

@@ -19,10 +19,10 @@ _Number = tuple[Value, Interval]
 
 
 class KernelChecks:
-    """Clauses are about exact numbers, and the kernel has 64 bits.
+    """Builds ops that test clauses, which are about exact numbers, in the kernel's 64 bits.
 
-    Where a step could overflow, `in_range` gains a test of its operands. A clause's answer
-    counts only when those all pass.
+    Where a step could overflow, a test that its operands are small enough is added to `in_range`.
+    A clause's answer means something only when all of those pass.
     """
 
     def __init__(self, function: Function, build: Builder) -> None:

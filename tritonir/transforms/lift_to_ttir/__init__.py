@@ -27,7 +27,7 @@ from tritonir.transforms.lift_to_ttir.rotation import step_addresses_first
 from tritonir.transforms.lift_to_ttir.scheduling import erase_scheduling
 from tritonir.transforms.lift_to_ttir.shared_memory import buffers_to_values
 from tritonir.transforms.lift_to_ttir.slices import lift_slices
-from tritonir.transforms.lift_to_ttir.values import cannot_lift, defined_values
+from tritonir.transforms.lift_to_ttir.values import cannot_lift
 from tritonir.transforms.lift_to_ttir.views import erase_waits, simplify_accesses
 from tritonir.transforms.lift_to_ttir.warp_groups import lift_warp_group_dots
 
@@ -141,5 +141,5 @@ def _check_is_ttir(module: Module) -> None:
     for op in module.walk():
         if op.name.partition(".")[0] not in _TTIR_DIALECTS and op.name not in BARRIERS:
             raise cannot_lift(op, "it belongs to one kind of GPU, and TTIR has nothing like it")
-        if kept := next((v.type for v in defined_values(op) if names_a_layout(v.type)), None):
+        if kept := next((v.type for v in op.defined_values if names_a_layout(v.type)), None):
             raise cannot_lift(op, f"the layout in {kept} cannot be erased")

@@ -18,7 +18,6 @@ from tritonir.ir import (
 )
 from tritonir.rewrite import replace
 from tritonir.syntax.text.source import AliasDefinition, FileSource
-from tritonir.transforms.lift_to_ttir.values import defined_values
 
 
 def names_a_layout(term: Type | Attribute) -> bool:
@@ -27,7 +26,7 @@ def names_a_layout(term: Type | Attribute) -> bool:
 
 def erase_layouts(function: Function) -> None:
     for op in function.walk():
-        for value in defined_values(op):
+        for value in op.defined_values:
             value.set_type(_plain(value.type))
         for name, attribute in op.attributes.items():
             if isinstance(attribute, DenseAttr):

@@ -7,7 +7,6 @@ from tritonir.rewrite import Builder, replace
 from tritonir.transforms.lift_to_ttir.slots import Ring, reads_see_own_stores, slot_count
 from tritonir.transforms.lift_to_ttir.values import (
     cannot_lift,
-    defined_values,
     is_after,
     sources,
     zero,
@@ -32,7 +31,7 @@ def _rings(function: Function) -> list[Ring]:
     views = [
         value
         for op in function.walk()
-        for value in defined_values(op)
+        for value in op.defined_values
         if isinstance(value.type, MemDescType)
     ]
     groups = {view: [view] for view in views}

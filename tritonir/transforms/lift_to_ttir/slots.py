@@ -1,8 +1,8 @@
-"""Proves that each read of a ring buffer sees what was stored through the very view it reads.
+"""Proves that a ring of shared buffers only passes values on, so that values can replace it.
 
-A pipeliner stores a tile through a view, hands the view to a later iteration and reads it there.
-That is passing a value, unless another store reaches the same slot in between. Slot numbers come
-from small counters, so every state that they can be in is simply visited.
+A pipeliner stores a tile through a view of one slot, hands the view to a later iteration, and reads
+it there. The read sees that tile, unless another store reached the same slot in between. Slot
+numbers come from small counters, so the proof visits every state that they can be in.
 """
 
 from __future__ import annotations

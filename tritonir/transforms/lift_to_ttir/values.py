@@ -24,12 +24,6 @@ def zero(builder: Builder, type_: Type) -> Value:
     return builder.constant(0, type_)
 
 
-def defined_values(op: Operation) -> list[Value]:
-    """The op's results and the arguments of its blocks."""
-    blocks = (block for region in op.regions for block in region.blocks)
-    return [*op.results, *(argument for block in blocks for argument in block.arguments)]
-
-
 def sources(value: Value) -> list[Value]:
     """The values that control flow, or a select, can pass on as this one."""
     if value.op and value.op.name == "arith.select":

@@ -73,8 +73,7 @@ def _give_barrier_arrays_rows(step: Step, subviews: list[Operation]) -> None:
     if not arrays:
         return
     for op in step.module.walk():
-        arguments = [a for r in op.regions for block in r.blocks for a in block.arguments]
-        for value in (*op.results, *arguments):
+        for value in op.defined_values:
             if value.type in arrays:
                 _add_row_dimension(step, value)
 
