@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from tritonir.cli.common import HELP_WIDTH, UsageError, command_parser
+from tritonir.dialects.table import VERSIONS, version_text
 from tritonir.transforms.framework.base import Pass
 from tritonir.transforms.framework.options import PipelineError, options_of
 from tritonir.transforms.framework.registry import BUILT_IN, PassRegistry
@@ -21,9 +22,10 @@ _EXAMPLES = (
     f"{NAME} kernel.ttgir --describe",
     f"{NAME} kernel.ttgir --load-pass-plugin my_pass.py --my-pass --mlir-timing",
 )
+_VERSIONS = f"{version_text(VERSIONS[0])} to {version_text(VERSIONS[-1])}"
 _WITH_VALUE = {
     "--output": ("FILE", "write here instead of stdout; a failed run leaves the file untouched"),
-    "--triton-version": ("3.x", "migrate the module to this Triton, 3.3 to 3.9, before any pass"),
+    "--triton-version": ("3.x", f"migrate the module to this Triton, {_VERSIONS}, before any pass"),
     "--assume": ("FACT", "add a fact about an argument, such as 'stride >= 0'; repeatable"),
     "--for-launch": ("LAUNCH.json", "specialise for launches like this one"),
     "--guard": ("WHO", "who checks a pass's launch condition: launch (default), kernel or none"),

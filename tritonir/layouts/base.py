@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Self
 
+from tritonir.dialects import VERSIONS
 from tritonir.ir import DialectAttr, Version
 from tritonir.layouts import gf2, tiling
 from tritonir.layouts.fields import MAX_SIZE, Fields
@@ -21,7 +22,7 @@ from tritonir.layouts.linear import (
     format_shape,
 )
 
-NEWEST: Version = (3, 9)
+NEWEST = VERSIONS[-1]
 MAX_VECTOR_BITS = 128
 
 
