@@ -20,7 +20,11 @@ from tritonir.runtime.devices import compare, run
 triton = pytest.importorskip("triton")
 
 ROOT = Path(__file__).parents[2]
-TESTDATA = [path for path in sorted(ROOT.glob("testdata/**/*.ttgir")) if launch_for(path)]
+TESTDATA = [
+    path
+    for path in sorted(ROOT.glob("testdata/**/*.ttgir"))
+    if launch_for(path) and path.parent.name != "gluon"
+]
 BEFORE_AND_AFTER = ("none", "ours")
 
 

@@ -231,8 +231,7 @@ def test_rounding_to_tf32_takes_ties_away_from_zero():
     step = 2.0**-10
     x = np.array([1 + step / 2, -1 - step / 2, 1 + step / 4, np.inf], np.float32)
     assert result_of(body, x=x).tolist() == [1 + step, -1 - step, 1, np.inf]
-    with pytest.raises(TritonIRError, match="lacks inline assembly"):
-        result_of(body.replace("rna", "rz"), x=x)
+    assert result_of(body.replace("rna", "rz"), x=x).tolist() == [1, -1, 1, np.inf]
 
 
 def test_an_unknown_function_is_named():

@@ -39,10 +39,10 @@ def shifted_flat(source, scale, shift, target):
     target.store([row, 0], source.load([row + shift, 0]) * scale)
 
 
-def module_for(target):
+def module_for(target, **options):
     """The same arguments in the IR as `shifted`, under simpler names."""
     ((source, (scale, *_)), *rest), *_ = arguments()
-    return tritonir.to_ttgir(shifted_flat, target, source, scale, *rest)
+    return tritonir.to_ttgir(shifted_flat, target, source, scale, *rest, **options)
 
 
 @pytest.mark.parametrize("target", ["cuda:90", "cuda:80", "gfx942"])
@@ -153,3 +153,12 @@ def test_the_gpu_takes_descriptors_from_a_launch_file(hopper):
     launch = Launch.from_json(launch_file())
     result = tritonir.compare(hopper, hopper, launch, ("cpu", "cuda"), exact=True)
     assert result.difference is None and result.compared == 1280
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_a_cluster_of_two_ctas(device):
+    given, y, expected = arguments()
+    module = module_for("cuda:90", num_ctas=2)
+    assert module.attr("ttg.num-ctas") == 2 and module.walk("ttng.barrier_expect")
+    assert not tritonir.run(module, Launch.of(3, *given), device).reports
+    np.testing.assert_array_equal(y, expected)

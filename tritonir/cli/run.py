@@ -23,6 +23,7 @@ from tritonir.diagnostics import printable
 from tritonir.interpreter import Launch, RunResult, Tolerance
 from tritonir.ir import Module
 from tritonir.runtime import devices
+from tritonir.transforms.framework.registry import import_file
 
 _EXAMPLES = (
     "tritonir-run kernel.ttgir --launch launch.json -o results.npz",
@@ -50,6 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--bench", action="store_true", help="print the median time of a launch")
     add("--counts", action="store_true", help="print what the emulator executed")
     add("--check-hints", action="store_true", help="on the CPU, warn of a false tl.multiple_of")
+    add("--assembly", metavar="FILE.py", help="first run this, for its register_assembly calls")
     add("--strict", action="store_true", help="fail on warnings, such as a vacuous comparison")
     add = parser.add_argument_group("comparing memory after two runs").add_argument
     add("--compare", metavar="OTHER", help="run this IR too, as a rewrite of FILE")
@@ -99,6 +101,8 @@ def _check_usage(args: argparse.Namespace) -> None:
 def _main(argv: Sequence[str] | None) -> int:
     args = _parser().parse_args(argv)
     _check_usage(args)
+    if args.assembly:
+        import_file(args.assembly)
     launch, module = Launch.load(args.launch), _load(args.file)
     if args.check_only:
         return _check(args, module, launch)

@@ -2,6 +2,7 @@
 
 from tritonir.interpreter.comparison import Difference, first_difference
 from tritonir.interpreter.execution import interpret
+from tritonir.interpreter.ops.assembly import register_assembly
 from tritonir.interpreter.runs import Report, RunOptions, RunResult, sample_programs
 from tritonir.interpreter.tolerances import Tolerance
 from tritonir.launches.launch import Launch
@@ -17,5 +18,6 @@ __all__ = [
     "Tolerance",
     "first_difference",
     "interpret",
+    "register_assembly",
     "sample_programs",
 ]

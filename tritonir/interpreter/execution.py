@@ -9,6 +9,7 @@ from functools import cached_property
 import tritonir.interpreter.ops  # noqa: F401
 from tritonir.interpreter.hints import Hints
 from tritonir.interpreter.machine import Machine, Step
+from tritonir.interpreter.ops.synchronising import DotResults
 from tritonir.interpreter.range_assumption import (
     Naturals,
     RangeAssumption,
@@ -47,6 +48,8 @@ class Interpreter:
         self._assumption = RangeAssumption(machine, self._kernel, None)
         if check_hints:
             machine.watchers.append(Hints(machine))
+        if any(dot.attr("isAsync") for dot in module.walk("ttng.warp_group_dot")):
+            machine.watchers.append(DotResults(machine))
         if observe:
             machine.watchers.append(_Observer(machine, observe))
         if marked_arguments(self._kernel):

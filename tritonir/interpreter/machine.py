@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Protocol
 
@@ -11,6 +12,9 @@ import numpy as np
 from tritonir.diagnostics import TritonIRError
 from tritonir.interpreter.choices import Choices
 from tritonir.interpreter.runs import Report, RunOptions
+from tritonir.interpreter.synchronisation.partitions import Deadlock
+from tritonir.interpreter.synchronisation.program import Synchroniser
+from tritonir.interpreter.synchronisation.reports import deadlock
 from tritonir.interpreter.windows import Window
 from tritonir.ir import Block, Module, Operation, Region, Value, bit_width
 from tritonir.launches.arguments import Argument, Grid, Pointer
@@ -24,6 +28,9 @@ _EXITS = frozenset(
         "scf.yield",
         "scf.condition",
         "tt.return",
+        "ttg.warp_yield",
+        "ttg.warp_return",
+        "ttg.warp_specialize.partitions",
         "tt.reduce.return",
         "tt.scan.return",
         "tt.map_elementwise.return",
@@ -73,6 +80,8 @@ class Machine:
         self.watchers: list[Watcher] = []
         self.reports: dict[tuple[Operation, str], Report] = {}
         self.choices = Choices()
+        self.new_synchroniser = partial(Synchroniser, module.attr("ttg.num-warps", 1))
+        self.sync = self.new_synchroniser()
         self.longest = 0
         self._blocks = 0
         self._most_blocks: int | None = None
@@ -102,7 +111,7 @@ class Machine:
                 self.assign(kernel.arguments, arguments)
                 self._blocks = 0
                 try:
-                    self.run(kernel.body)
+                    self._run_program(kernel.body)
                 except TritonIRError:
                     if most_blocks is None:
                         raise
@@ -154,11 +163,22 @@ class Machine:
             lanes = in_full(where, shape)
             lane = tuple(map(int, np.unravel_index(lanes.argmax(), shape)))
             place += f", lane {list(lane)}; {lanes.sum()} of its {lanes.size} lanes do this"
-        position = op.loc and op.loc.position
-        notes = (place, f"from {position}") if position else (place,)
         severity = "error" if kind in _ERROR_KINDS else "warning"
-        diagnostic = op.diagnostic(describe(lane), *notes, severity=severity)
+        diagnostic = op.diagnostic(describe(lane), place, *_origin(op), severity=severity)
         self.reports[op, kind] = Report(kind, diagnostic, self.program, lane)
+
+    def _run_program(self, body: Region) -> None:
+        sync = self.sync = self.new_synchroniser()
+        try:
+            self.run(body)
+            sync.end()
+        except Deadlock as stop:
+            sync.note(deadlock(stop))
+        for (op, rule), fault in sync.faults.items():
+            fix = [f"fix: {fault.fix}"] if fault.fix else []
+            notes = (*fault.notes, f"in program {self.program}", *_origin(op), *fix)
+            diagnostic = op.diagnostic(fault.message, *notes, severity=fault.severity)
+            self.reports.setdefault((op, rule), Report(rule, diagnostic, self.program))
 
     def _successor(self, branch: Operation) -> int:
         if branch.name == "cf.br":
@@ -206,6 +226,11 @@ class Machine:
         known = {*MEANINGS, *CONTROLS, *_EXITS, *_BRANCHES, "tt.func", op.name}
         names = {inner.name for function in self.module.functions for inner in function.walk()}
         return [f"it also lacks {', '.join(sorted(names - known))}"] if names - known else []
+
+
+def _origin(op: Operation) -> list[str]:
+    position = op.loc and op.loc.position
+    return [f"from {position}"] if position else []
 
 
 def _received(parameter: Value, argument: Argument, number: int | float) -> Data:

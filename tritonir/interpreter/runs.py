@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from tritonir.diagnostics import Diagnostic, Finding, declare_rules
 from tritonir.interpreter.choices import Choices
+from tritonir.interpreter.synchronisation.reports import RULES as SYNCHRONISATION_RULES
 from tritonir.launches.arguments import Grid
 from tritonir.launches.memory import Memory
 
@@ -30,6 +31,7 @@ declare_rules(
         "conversion": "Triton's code for gfx942 converts this float wrongly.",
         "hint": """With `--check-hints`: a `tl.multiple_of`, `tl.max_contiguous` or
             `tl.max_constancy`, or a buffer op's `contiguity`, is false.""",
+        **SYNCHRONISATION_RULES,
         "vacuous": "A comparison, or its part for one buffer, could not have failed.",
         "choice": "A compared result depends on something that the IR leaves to the compiler.",
     },

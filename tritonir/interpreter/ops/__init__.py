@@ -2,6 +2,7 @@
 
 from tritonir.interpreter.ops import (  # noqa: F401
     access,
+    assembly,
     blocks,
     casts,
     control_flow,
@@ -13,5 +14,7 @@ from tritonir.interpreter.ops import (  # noqa: F401
     reordering,
     shapes,
     shared_memory,
+    synchronising,
     tensor_maps,
+    tile_copies,
 )

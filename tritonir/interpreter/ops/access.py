@@ -10,6 +10,7 @@ from tritonir.interpreter.meanings import by_name, meaning
 from tritonir.interpreter.ops.blocks import load_through_block, store_through_block
 from tritonir.interpreter.ops.integers import reader
 from tritonir.interpreter.ops.lanes import ATOMICS, Lanes
+from tritonir.interpreter.synchronisation.clocks import Engine
 from tritonir.ir import Operation, PointerType, TensorType, Type
 from tritonir.launches.dtypes import Array, Data, bits_of, dtype_of, in_full
 from tritonir.targets import target_of
@@ -74,9 +75,24 @@ def _copy_to_shared(op: Operation, machine: Machine) -> Compute:
 
     def copy(src: Data, result: Array, mask: Data = None, other: Data = None) -> None:
         other = lanes.filling(mask, other, Freedom.HABIT)
-        result[...] = lanes.load(src, mask, result if other is None and skips_masked else other)
+
+        def land() -> None:
+            filling = result if other is None and skips_masked else other
+            result[...] = lanes.load(src, mask, filling)
+
+        machine.sync.start(op, Engine.COPY, land, writes=[result])
 
     return by_name(op, copy)
+
+
+@meaning("amdg.async_copy_local_to_global")
+def _copy_from_shared(op: Operation, machine: Machine) -> Compute:
+    lanes = Lanes(op, machine, op.operands[0].type)
+
+    def copy(src: Array, dst: Data, mask: Data = None) -> None:
+        machine.sync.start(op, Engine.COPY, lambda: lanes.store(dst, src, mask), reads=[src])
+
+    return copy
 
 
 class _BufferLanes(Lanes):
@@ -122,7 +138,9 @@ def _buffer_load_to_shared(op: Operation, machine: Machine) -> Compute:
     lanes = _BufferLanes(op, machine, destination.type)
 
     def copy(dest: Array, **operands: Data) -> None:
-        dest[...] = lanes.load_at(**operands)
+        machine.sync.start(
+            op, Engine.COPY, lambda: np.copyto(dest, lanes.load_at(**operands)), writes=[dest]
+        )
 
     return by_name(op, copy)
 

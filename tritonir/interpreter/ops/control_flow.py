@@ -79,20 +79,18 @@ def callee_of(call: Operation, module: Module) -> Function | None:
 
 @control("tt.call")
 def _call(op: Operation, machine: Machine) -> Step:
-    callee, running = callee_of(op, machine.module), False
+    callee = callee_of(op, machine.module)
     if callee is None:
         raise Unsupported(f"a body for @{op.attr('callee')}")
 
     def call() -> None:
-        nonlocal running
-        if running:
+        calls = machine.sync.partition.calls
+        if any(running.op is callee.op for running in calls):
             raise Unsupported("recursive calls")
-        running = True
-        try:
-            machine.copy(callee.arguments, op.operands)
-            machine.copy(op.results, machine.run(callee.body).operands)
-        finally:
-            running = False
+        calls.append(callee)
+        machine.copy(callee.arguments, op.operands)
+        machine.copy(op.results, machine.run(callee.body).operands)
+        calls.pop()
 
     return call
 

@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
+
 import numpy as np
 
 from tritonir.dialects.amdg import has_transposed_scales
 from tritonir.interpreter.machine import Compute, Machine, Unsupported
 from tritonir.interpreter.meanings import by_name, meaning
 from tritonir.interpreter.ops.casts import unpack_fp4
-from tritonir.ir import Operation
-from tritonir.launches.dtypes import DTYPES, Array, Data, DType, dtype_of, in_full, is_float
+from tritonir.interpreter.ops.synchronising import committing_ctas
+from tritonir.interpreter.synchronisation.clocks import Engine
+from tritonir.ir import MemDescType, Operation
+from tritonir.launches.dtypes import (
+    DTYPES,
+    Array,
+    Data,
+    DType,
+    bits_of,
+    dtype_of,
+    in_full,
+    is_float,
+)
 
 _SCALED_FORMATS = {"e4m3": "f8E4M3FN", "e5m2": "f8E5M2", "bf16": "bf16", "fp16": "f16"}
 # A look-up is several times as fast as NumPy's own conversion.
@@ -33,7 +46,7 @@ def _multiply_add(a: Array, b: Array, c: Data, dtype: DType) -> Data:
     return product.astype(dtype, copy=False)
 
 
-@meaning("tt.dot", "ttng.warp_group_dot")
+@meaning("tt.dot")
 def _dot(op: Operation, machine: Machine) -> Compute:
     left, right = (operand.type.shape for operand in op.operands[:2])
     dtype = dtype_of(op.result.type)
@@ -45,16 +58,58 @@ def _dot(op: Operation, machine: Machine) -> Compute:
     return dot
 
 
-@meaning("ttng.tc_gen5_mma")
-def _dot_in_tensor_memory(op: Operation, machine: Machine) -> Compute:
-    if op.attr("is_unsigned") or op.attr("two_ctas"):
-        raise Unsupported("'ttng.tc_gen5_mma' on unsigned integers or two CTAs")
+@meaning("ttng.warp_group_dot")
+def _warp_group_dot(op: Operation, machine: Machine) -> Compute:
+    multiply, shape, dtype = _dot(op, machine), op.result.type.shape, dtype_of(op.result.type)
+    first_view = 0 if isinstance(op.operands[0].type, MemDescType) else 1
+    is_async, engine = op.attr("isAsync"), Engine.WARP_GROUP_DOT
 
-    def dot(a: Array, b: Array, d: Array, useD: Data, pred: Data, **_: Data) -> None:
-        if pred:
-            d[...] = _multiply_add(a, b, d if useD else d.dtype.type(0), d.dtype)
+    def dot(*operands: Data) -> Data:
+        sync, result = machine.sync, np.zeros(shape, dtype)
+        sync.allocate(op, result, reuses_memory=False)
+        views = operands[first_view:2]
+        sync.start(op, engine, lambda: np.copyto(result, multiply(*operands)), views, [result])
+        sync.commit(engine)
+        if not is_async:
+            sync.finish(engine, 0)
+        return result
+
+    return dot
+
+
+def _on_tensor_cores(op: Operation, machine: Machine, factors: Compute) -> Compute:
+    """`factors` gives the two matrices from the operands, by name."""
+    barriers = op.operand_group("barrier") + op.operand_group("barriers")
+    signals = list(zip_longest(barriers, op.operand_group("barrier_preds")))
+    names = [name for name in ("a", "b", "a_scale", "b_scale") if name in op.operand_names]
+    inputs = [view for name in names for view in op.operand_group(name)]
+    count = committing_ctas(inputs if op.attr("multicast") else (), machine)
+    is_async, engine = bool(barriers or op.attr("is_async")), Engine.TENSOR_CORE
+
+    def dot(d: Array, useD: Data, pred: Data, **rest: Data) -> None:
+        def multiply() -> None:
+            left, right = factors(d=d, **rest)
+            d[...] = _multiply_add(left, right, d if useD else d.dtype.type(0), d.dtype)
+
+        if not pred:
+            return
+        sync, values = machine.sync, machine.values
+        sync.start(op, engine, multiply, [rest[name] for name in names], [d])
+        for barrier, condition in signals:
+            if condition is None or values[condition]:
+                sync.arrive(op, values[barrier], count, after=engine)
+        if not is_async:
+            sync.commit(engine)
+            sync.finish(engine, 0)
 
     return by_name(op, dot)
+
+
+@meaning("ttng.tc_gen5_mma")
+def _dot_in_tensor_memory(op: Operation, machine: Machine) -> Compute:
+    if op.attr("is_unsigned"):
+        return _on_tensor_cores(op, machine, lambda a, b, **_: (bits_of(a), bits_of(b)))
+    return _on_tensor_cores(op, machine, lambda a, b, **_: (a, b))
 
 
 @meaning("tt.dot_scaled")
@@ -85,19 +140,17 @@ def _dot_scaled(op: Operation, machine: Machine) -> Compute:
 @meaning("ttng.tc_gen5_mma_scaled")
 def _scaled_dot_in_tensor_memory(op: Operation, machine: Machine) -> Compute:
     scales = (*op.operand_group("a_scale"), *op.operand_group("b_scale"))
-    if op.attr("two_ctas") or any("scales" not in str(view.type.encoding) for view in scales):
-        raise Unsupported(f"'{op.name}' on two CTAs, or with scales in shared memory")
+    if any("scales" not in str(view.type.encoding) for view in scales):
+        raise Unsupported(f"'{op.name}' with scales in shared memory")
 
     def factor(rows: Array, format_: str, scale: Array, length: int) -> Array:
         return _scaled(_decoded(rows, format_, -1 if len(rows) == length else -2), scale)
 
-    def dot(a: Array, b: Array, d: Array, useD: Data, pred: Data, **rest: Data) -> None:
-        if pred:
-            left = factor(a, op.attr("a_type"), rest["a_scale"], d.shape[0])
-            right = factor(b.T, op.attr("b_type"), rest["b_scale"], d.shape[1])
-            d[...] = _multiply_add(left, right.T, d if useD else d.dtype.type(0), d.dtype)
+    def factors(a: Array, b: Array, d: Array, **rest: Data) -> tuple[Array, Array]:
+        left = factor(a, op.attr("a_type"), rest["a_scale"], d.shape[0])
+        return left, factor(b.T, op.attr("b_type"), rest["b_scale"], d.shape[1]).T
 
-    return by_name(op, dot)
+    return _on_tensor_cores(op, machine, factors)
 
 
 @meaning("amdg.scaled_upcast_fp4", "amdg.scaled_upcast_fp8", "amdg.upcast_mxfp")

@@ -184,19 +184,6 @@ def _libdevice(op: Operation, machine: Machine) -> Compute:
     raise Unsupported(f"the external function {symbol!r}")
 
 
-@meaning("tt.elementwise_inline_asm")
-def _inline_assembly(op: Operation, machine: Machine) -> Compute:
-    """Only the line that Triton itself writes, to split the operands of a `tf32x3` dot."""
-    if op.attr("asm_string") != "cvt.rna.tf32.f32 $0, $1;":
-        raise Unsupported("inline assembly")
-
-    def to_tf32(x: Data) -> Data:
-        rounded = (bits_of(x) + np.uint32(1 << 12)) >> 13 << 13
-        return np.where(np.isnan(x), x, rounded.view(np.float32)).view(dtype_of(op.result.type))
-
-    return to_tf32
-
-
 @meaning("tt.clampf")
 def _clamp(op: Operation, machine: Machine) -> Compute:
     if op.attr("propagateNan") == "all":

@@ -57,8 +57,8 @@ def _sources(operands: tuple[Type, ...], result: Type) -> Array | None:
     None if the layouts do not settle that: there are none, or threads would disagree.
     """
     try:
-        parts = [_held(type_) + i * prod(type_.shape) for i, type_ in enumerate(operands)]
-        before, after = np.concatenate(parts, axis=1), _held(result)
+        parts = [held_by_threads(type_) + i * prod(type_.shape) for i, type_ in enumerate(operands)]
+        before, after = np.concatenate(parts, axis=1), held_by_threads(result)
     except LayoutError:
         return None
     if before.shape != after.shape:
@@ -69,7 +69,7 @@ def _sources(operands: tuple[Type, ...], result: Type) -> Array | None:
     return sources if is_permutation and np.array_equal(sources[after], before) else None
 
 
-def _held(type_: Type) -> Array:
+def held_by_threads(type_: Type) -> Array:
     """Each thread's row of the elements in its registers, without repeats."""
     layout = linear_of(type_)
     registers = _span([column for column in layout.columns("register") if column])

@@ -1,28 +1,15 @@
-"""Shared and tensor memory. A descriptor is a NumPy view, and every copy completes at once."""
+"""Shared and tensor memory. A descriptor is a NumPy view."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
-from tritonir.interpreter.meanings import always, by_name, meaning
+from tritonir.interpreter.machine import Compute, Machine, Unsupported
+from tritonir.interpreter.meanings import by_name, meaning
 from tritonir.interpreter.ops.shapes import window
+from tritonir.interpreter.ops.synchronising import WITHOUT_EFFECT
 from tritonir.ir import Operation
 from tritonir.launches.dtypes import Array, Data, dtype_of, in_full
-
-_ONLY_SYNCHRONISING = (
-    *("gpu.barrier", "ttg.barrier", "ttg.local_barrier", "ttg.local_dealloc", "ttg.async_wait"),
-    *("ttg.async_commit_group", "tt.grid_dependency_wait", "tt.grid_dependency_launch_dependents"),
-    *("rocdl.s.setprio", "rocdl.sched.barrier", "rocdl.sched.group.barrier", "rocdl.iglp.opt"),
-    *("rocdl.barrier", "rocdl.s.barrier", "rocdl.s.waitcnt", "amdg.instruction_sched_hint"),
-    *("llvm.fence", "amdg.cond_barrier", "amdg.async_wait", "amdg.memory_counter_wait"),
-    *("ttng.fence_async_shared", "ttng.init_barrier", "ttng.inval_barrier", "ttng.wait_barrier"),
-    *("ttng.arrive_barrier", "ttng.barrier_expect", "ttng.tc_gen5_commit", "ttng.tmem_wait"),
-    *("ttng.async_tma_store_wait", "ttng.tensormap_fenceproxy_acquire"),
-    "ttng.async_copy_mbarrier_arrive",
-)
-MEANINGS.update(dict.fromkeys(_ONLY_SYNCHRONISING, always(lambda *_: None)))
-MEANINGS["ttng.warp_group_dot_wait"] = always(lambda *data: data if len(data) > 1 else data[0])
 
 
 @meaning("rocdl.workitem.id.x", "gpu.thread_id", "ttg.warp_id")
@@ -34,7 +21,7 @@ def _thread_id(op: Operation, machine: Machine) -> Compute:
             if user.name.startswith("arith.") and user not in seen:
                 seen.add(user)
                 pending.append(user)
-            elif user not in seen and user.name not in _ONLY_SYNCHRONISING:
+            elif user not in seen and user.name not in WITHOUT_EFFECT:
                 raise Unsupported(f"threads, and here '{op.name}' reaches '{user.name}'")
     zero = np.int64(0) if op.name == "gpu.thread_id" else np.int32(0)
     return lambda: zero
@@ -50,24 +37,35 @@ def _with_token(op: Operation, data: Data) -> Data:
 @meaning("ttg.local_alloc", "ttng.tmem_alloc")
 def _allocate(op: Operation, machine: Machine) -> Compute:
     shape, dtype = op.results[0].type.shape, dtype_of(op.results[0].type)
+    # In a function that is called twice, the op stands for two allocations.
+    reuses_memory = machine.module.kernel.op in op.ancestors()
 
     def allocate(contents: Data = None) -> Data:
         if contents is None:
             contents = machine.choices.where_undefined(op, np.True_, dtype.type(0))
-        return _with_token(op, np.full(shape, contents, dtype))
+        array = np.full(shape, contents, dtype)
+        machine.sync.allocate(op, array, reuses_memory=reuses_memory)
+        if op.operands:
+            machine.sync.access(op, writes=[array])
+        return _with_token(op, array)
 
     return allocate
 
 
 @meaning("ttg.local_load", "ttng.tmem_load")
 def _load(op: Operation, machine: Machine) -> Compute:
-    return lambda view, *_: _with_token(op, view.copy())
+    def load(view: Array, *_: Data) -> Data:
+        machine.sync.access(op, [view])
+        return _with_token(op, view.copy())
+
+    return load
 
 
 @meaning("ttg.local_store", "ttng.tmem_store")
 def _store(op: Operation, machine: Machine) -> Compute:
     def store(src: Data, dst: Array, pred: Data = True, **_: Data) -> None:
         if pred:
+            machine.sync.access(op, writes=[dst])
             dst[...] = src
 
     return by_name(op, store)
@@ -84,6 +82,7 @@ def _scatter(op: Operation, machine: Machine) -> Compute:
         inside = (chosen >= 0) & (chosen < size)
         text = "out-of-bounds scatter to element {} along an axis of " + str(size)
         machine.report(op, "out-of-bounds", ~inside, shape, lambda lane: text.format(chosen[lane]))
+        machine.sync.access(op, writes=[view])
         view[tuple(place[inside] for place in places)] = in_full(values, shape)[inside]
 
     return scatter

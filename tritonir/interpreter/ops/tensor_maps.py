@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
 from tritonir.interpreter.meanings import always, by_name, meaning
 from tritonir.interpreter.ops.blocks import reduction_of
 from tritonir.interpreter.ops.lanes import Lanes
+from tritonir.interpreter.ops.synchronising import cluster_bases
+from tritonir.interpreter.synchronisation.clocks import Engine
 from tritonir.interpreter.windows import Window
 from tritonir.ir import Operation
 from tritonir.launches.dtypes import Array, Data, in_full
@@ -52,26 +55,32 @@ def _create(op: Operation, machine: Machine) -> Compute:
 
 @meaning("ttng.async_tma_copy_global_to_local", "ttng.async_tma_gather")
 def _load(op: Operation, machine: Machine) -> Compute:
-    lanes, window = Lanes(op, machine, op.operand_group("result")[0].type), _window(op, machine)
+    (target,) = op.operand_group("result")
+    lanes, window = Lanes(op, machine, target.type), _window(op, machine)
+    splits = sum(map(any, cluster_bases(target, machine)))
 
-    def load(result: Array, pred: Data, **_: Data) -> None:
+    def load(result: Array, barrier: Array, pred: Data, **_: Data) -> None:
         if pred:
-            result[...] = window().load(lanes)
+            source, size = window(), result.nbytes >> splits  # Each CTA counts its own bytes.
+            machine.sync.deliver(
+                op, barrier, size, lambda: np.copyto(result, source.load(lanes)), result
+            )
 
     return by_name(op, load)
 
 
-@meaning("ttng.async_tma_copy_local_to_global", "ttng.async_tma_scatter")
+@meaning("ttng.async_tma_copy_local_to_global", "ttng.async_tma_scatter", "ttng.async_tma_reduce")
 def _store(op: Operation, machine: Machine) -> Compute:
     lanes, window = Lanes(op, machine, op.operands[-1].type), _window(op, machine)
-    return lambda *operands: window().store(lanes, operands[-1])
+    combine = reduction_of(op) if op.name == "ttng.async_tma_reduce" else None
 
+    def store(src: Array, **_: Data) -> None:
+        target = window()
+        write = partial(target.update, lanes, combine) if combine else partial(target.store, lanes)
+        machine.sync.start(op, Engine.TMA_STORE, partial(write, src), reads=[src])
+        machine.sync.commit(Engine.TMA_STORE)
 
-@meaning("ttng.async_tma_reduce")
-def _reduce(op: Operation, machine: Machine) -> Compute:
-    lanes, window = Lanes(op, machine, op.operands[-1].type), _window(op, machine)
-    combine = reduction_of(op)
-    return lambda *operands: window().update(lanes, combine, operands[-1])
+    return by_name(op, store)
 
 
 def _window(op: Operation, machine: Machine) -> Callable[[], Window]:

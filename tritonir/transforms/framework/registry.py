@@ -56,7 +56,7 @@ class PassRegistry:
         """Run a Python file, and register each named `Pass` subclass that it defines."""
         filename = os.fspath(path)
         if os.path.realpath(filename) not in self._files:
-            self._add_module(_import_file(filename), filename)
+            self._add_module(import_file(filename), filename)
             self._files.add(os.path.realpath(filename))
 
     def find(self, name: str) -> type[Pass] | None:
@@ -140,7 +140,7 @@ def _is_named_pass(item: object) -> bool:
     )
 
 
-def _import_file(filename: str) -> ModuleType:
+def import_file(filename: str) -> ModuleType:
     try:
         with open(filename, "rb") as stream:
             source = stream.read()
