@@ -7,6 +7,8 @@ import pytest
 
 import tritonir
 from tools.fuzzing.judge import broken_run
+from tools.fuzzing.patching import Patch
+from tools.fuzzing.weakenings import WEAKENED_RUNS
 from tritonir.analysis.integers.axis_info import AxisAnalysis
 from tritonir.interpreter import interpret
 from tritonir.semantics.integers import BINARY_OPS, compute
@@ -61,6 +63,12 @@ def contradictions(analyse, seeds):
 
 def test_what_is_proved_is_true():
     assert list(contradictions(lambda kernel: tritonir.Analyses(kernel).runs, range(500))) == []
+
+
+@pytest.mark.parametrize("weakening", WEAKENED_RUNS, ids=lambda weakening: weakening.name)
+def test_a_weakened_rule_is_contradicted(weakening):
+    with Patch.of(*weakening[1:]).applied():
+        assert next(contradictions(lambda kernel: tritonir.Analyses(kernel).runs, range(500)), None)
 
 
 def test_what_triton_assumes_is_not():

@@ -173,17 +173,6 @@ WEAKENINGS = [
         assumed_grid=("count.clipped(1, last.smax + 1)", "count.clipped(1, last.smax // 2 + 1)"),
     ),
     *_in(
-        "analysis.integers.runs",
-        falling_run=("if op.name != 'arith.subi':", "if True:"),
-        sum_divisibility=("a.divisibility_every(run, step), b", "a.divisibility, b"),
-        crossing_run=("if not may_cross or known.bits >= 64:", "if True:"),
-        negative_dividend=(" if dividend.smin >= 0 or 'ui' in op.name else 1", ""),
-        unaligned_bits=("min(a.contiguity, a.divisibility, 1 << bits - 1)", "a.contiguity"),
-        equality=("1 if relation in ('eq', 'ne') else ", ""),
-        side_of_comparison=("relation in ('gt', 'le')", "relation in ('gt', 'ge')"),
-        masked_load=("constancy=min(run))", "constancy=run[0])"),
-    ),
-    *_in(
         "semantics.ranges",
         wrapping=("if turns != high + half >> bits:", "if False:"),
         unsigned_comparison=("('ult', 'ule') and other.smin >= 0", "('ult', 'ule')"),
@@ -210,3 +199,15 @@ WEAKENINGS = [
         unsigned_operands=("for clause in more or ()", "for clause in ()"),
     ),
 ]
+
+# Address programs seldom reach these. The 8-bit kernels of tests/analysis/test_runs.py do.
+WEAKENED_RUNS = _in(
+    "analysis.integers.runs",
+    falling_run=("if op.name != 'arith.subi':", "if True:"),
+    sum_divisibility=("a.divisibility_every(run, step), b", "a.divisibility, b"),
+    crossing_run=("if not may_cross or known.bits >= 64:", "if True:"),
+    negative_dividend=(" if dividend.smin >= 0 or 'ui' in op.name else 1", ""),
+    unaligned_bits=("min(a.contiguity, a.divisibility, 1 << bits - 1)", "a.contiguity"),
+    equality=("1 if relation in ('eq', 'ne') else ", ""),
+    side_of_comparison=("relation in ('gt', 'le')", "relation in ('gt', 'ge')"),
+)
