@@ -14,8 +14,8 @@ import tritonir.ir
 PACKAGE = Path(tritonir.__file__).parent
 LAYERS = [
     *("_version", "diagnostics", "ir", "dialects", "semantics", "syntax", "rewrite", "targets"),
-    *("layouts", "launches", "analysis", "transforms", "interpreter", "emulator", "runtime"),
-    *("view", "cli"),
+    *("layouts", "launches", "analysis", "transforms", "interpreter", "validation", "emulator"),
+    *("runtime", "checks", "view", "cli"),
 ]
 SYNTAX_FOLDERS = ["text", "formats", "verifier", "printer", "reader"]
 

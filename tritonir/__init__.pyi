@@ -9,6 +9,10 @@ from tritonir.analysis.integers.ranges import Ranges as Ranges
 from tritonir.analysis.performance.bank_conflicts import shared_accesses as shared_accesses
 from tritonir.analysis.performance.coalescing import global_accesses as global_accesses
 from tritonir.analysis.performance.conversions import layout_conversions as layout_conversions
+from tritonir.checks.jit import CheckError as CheckError
+from tritonir.checks.jit import check_kernel as check_kernel
+from tritonir.checks.report import CheckReport as CheckReport
+from tritonir.checks.session import check as check
 from tritonir.cli.lit import configure_lit as configure_lit
 from tritonir.diagnostics import Diagnostic as Diagnostic
 from tritonir.diagnostics import Finding as Finding
@@ -48,6 +52,7 @@ from tritonir.runtime.devices import LaunchError as LaunchError
 from tritonir.runtime.devices import check_launch as check_launch
 from tritonir.runtime.devices import compare as compare
 from tritonir.runtime.devices import run as run
+from tritonir.runtime.recording import record as record
 from tritonir.semantics.ranges import Range as Range
 from tritonir.syntax import load as load
 from tritonir.syntax import parse as parse

@@ -4,7 +4,7 @@ import pytest
 
 import tritonir
 from tritonir import view
-from tritonir.view.python_sources import MAX_SOURCE_BYTES
+from tritonir.diagnostics.python_sources import MAX_SOURCE_BYTES
 
 KERNEL = """
 tt.func public @f(%p: !tt.ptr<i32>) {{

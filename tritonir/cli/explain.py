@@ -11,7 +11,13 @@ from tritonir.diagnostics.rules import RULES, Rule
 from tritonir.transforms.framework.registry import PassRegistry
 
 # Rules are declared beside the code that reports them. Passes are found by their registry.
-_HOMES = ("syntax.reader.explain", "transforms.migrate", "interpreter.runs", "runtime.compiler")
+_HOMES = (
+    "checks.kernel",
+    "syntax.reader.explain",
+    "transforms.migrate",
+    "interpreter.runs",
+    "runtime.compiler",
+)
 _HEADING = """# Rules
 
 A remark, a warning or a report of a run ends with a name in square brackets, such as

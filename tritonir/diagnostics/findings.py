@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tritonir.diagnostics.messages import Diagnostic, printable
@@ -19,12 +20,20 @@ class SourcePosition(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """What a rule found. `diagnostic` has the message, its severity and its place in the IR."""
+    """What a rule found. `diagnostic` has the message, its severity and its place in the IR.
+
+    A check also names the `function` and the `op`. Its `witness` has the program, lane and values
+    at which things go wrong, and its `cost` ranks it among the findings of its severity.
+    """
 
     rule: str
     diagnostic: Diagnostic
     position: SourcePosition | None = None
     fix: str | None = None
+    function: str | None = None
+    op: str | None = None
+    witness: Mapping[str, Any] | None = None
+    cost: float = 0
 
     @property
     def severity(self) -> str:

@@ -78,6 +78,8 @@ class Machine:
         self.values: dict[Value, Data] = {}
         self.tensor_maps: dict[int, Data] = {}
         self.watchers: list[Watcher] = []
+        self.on_access: Callable[[Operation, Data, Data], None] | None = None
+        """Told the address of each lane of an access, and which lanes are active."""
         self.reports: dict[tuple[Operation, str], Report] = {}
         self.choices = Choices()
         self.new_synchroniser = partial(Synchroniser, module.attr("ttg.num-warps", 1))

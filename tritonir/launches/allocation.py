@@ -21,12 +21,14 @@ class Buffer:
     """An allocation before a run: element i holds `pattern[i % len(pattern)]`.
 
     If it has `targets`, it is a table of pointers instead: element i holds target i's address.
+    Unless `is_given`, the launch says nothing of the contents, and the pattern is made up.
     """
 
     name: str
     elements: int
     pattern: Array
     targets: tuple[Buffer, ...] = ()
+    is_given: bool = True
 
     @property
     def dtype(self) -> DType:

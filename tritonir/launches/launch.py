@@ -13,6 +13,7 @@ from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.ir import FloatType, Function, IntType, PointerType, Type
 from tritonir.launches.allocation import Buffer
 from tritonir.launches.arguments import Argument, Grid, Pointer, as_grid
+from tritonir.launches.by_name import in_order
 from tritonir.launches.descriptors import as_received, block_of, fault_in
 from tritonir.launches.dtypes import DTYPES, dtype_name, dtype_of, is_float
 from tritonir.launches.host_arrays import HostStorage, storage_of
@@ -34,6 +35,8 @@ class Launch:
     arguments: tuple[Argument, ...]
     filename: str | None = None
     storages: dict[Buffer, HostStorage] = field(default_factory=dict, repr=False)
+    names: tuple[str, ...] | None = None
+    """The parameter that each argument is for, until `bind` has put them in the kernel's order."""
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Launch:
@@ -43,7 +46,8 @@ class Launch:
     @classmethod
     def from_json(cls, data: Any, filename: str | None = None) -> Launch:
         """From a launch file's decoded JSON. Paths in it start at that file's folder."""
-        return cls(*grid_and_arguments(data, filename), filename)
+        grid, arguments, names = grid_and_arguments(data, filename)
+        return cls(grid, arguments, filename, names=names)
 
     @classmethod
     def of(cls, grid: int | Sequence[int], *arguments: Any) -> Launch:
@@ -102,9 +106,9 @@ class Launch:
         """
         expected = len(kernel.arguments)
         try:
-            arguments = as_received(self.arguments, kernel)
+            arguments = as_received(in_order(self.names, self.arguments, kernel), kernel)
         except TritonIRError as error:
-            raise self.error(error.diagnostic.message) from None
+            raise self.error(error.diagnostic.message, *error.diagnostic.notes) from None
         if len(arguments) != expected:
             names = ", ".join(map(kernel.argument_name, range(expected)))
             raise self.error(
@@ -126,7 +130,7 @@ class Launch:
                 argument = argument._replace(buffer=renamed.setdefault(buffer, named))
             bound.append(argument)
         storages = {renamed[buffer]: storage for buffer, storage in self.storages.items()}
-        return replace(self, arguments=tuple(bound), storages=storages)
+        return replace(self, arguments=tuple(bound), storages=storages, names=None)
 
     def error(self, message: str, *notes: str) -> TritonIRError:
         return TritonIRError(Diagnostic(message, self.filename, notes=notes))

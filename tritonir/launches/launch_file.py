@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from math import isfinite
 from pathlib import Path
@@ -53,24 +53,45 @@ def read_json(path: str | os.PathLike[str]) -> Any:
         raise TritonIRError(Diagnostic(f"not a launch file: {error}", filename)) from None
 
 
-def grid_and_arguments(data: Any, filename: str | None) -> tuple[Grid, tuple[Argument, ...]]:
+def grid_and_arguments(
+    data: Any, filename: str | None
+) -> tuple[Grid, tuple[Argument, ...], tuple[str, ...] | None]:
+    """Last, if the file goes by name, the name of each argument."""
     folder, where = Path(filename or "").parent, ""
     try:
-        if not isinstance(data, dict) or not isinstance(data.get("args"), list):
+        if not isinstance(data, dict) or not isinstance(data.get("args"), list | dict):
             raise _Invalid('expected {"grid": [x, y, z], "args": [...]}')
         if data.get("version", FORMAT_VERSION) != FORMAT_VERSION:
             raise _Invalid(f"this tritonir reads launch files of version {FORMAT_VERSION} only")
         sizes, seed = _required(data, "grid"), _whole(data.get("seed", 0), "seed")
         grid = as_grid(_whole(size, "grid") for size in (sizes if type(sizes) is list else [sizes]))
-        arguments = []
-        for index, entry in enumerate(data["args"]):
-            where = f"args[{index}]: "
-            arguments.append(_argument(entry, f"arg{index}", 997 * seed + index, folder))
+        is_by_name = isinstance(data["args"], dict)
+        entries: list[tuple[str | int, Any]] = []
+        entries += _named_entries(data["args"]) if is_by_name else enumerate(data["args"])
+        arguments: list[Argument] = []
+        earlier: dict[str | int, Argument] = {}
+        for index, (key, entry) in enumerate(entries):
+            where = f"args[{_shown(key)}]: "
+            own = _argument(entry, f"arg{index}", 997 * seed + index, folder, earlier)
+            arguments.append(own)
+            earlier[key] = own
     except _Invalid as error:
         raise TritonIRError(Diagnostic(f"{where}{error}", filename)) from None
     except TritonIRError as error:
         raise TritonIRError(error.diagnostic._replace(file=filename)) from None
-    return grid, tuple(arguments)
+    names = tuple(str(key).partition(".")[0] for key, _ in entries)
+    return grid, tuple(arguments), names if is_by_name else None
+
+
+def _named_entries(entries: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """A number may stand bare, a list is a tuple, and None or a string is not in the IR."""
+    for name, entry in entries.items():
+        if isinstance(entry, list):
+            yield from _named_entries({f"{name}.{n}": item for n, item in enumerate(entry)})
+        elif isinstance(entry, int | float):
+            yield name, {"float" if isinstance(entry, float) else "int": entry}
+        elif isinstance(entry, dict):
+            yield name, entry
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -82,7 +103,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _argument(entry: Any, name: str, seed: int, folder: Path) -> Argument:
+def _argument(
+    entry: Any, name: str, seed: int, folder: Path, earlier: Mapping[str | int, Argument]
+) -> Argument:
     kinds = [key for key in ("int", "float", "buffer") if isinstance(entry, dict) and key in entry]
     if len(kinds) != 1:
         forms = '{"int": 3}, {"float": 0.5} or {"buffer": {...}}'
@@ -91,12 +114,31 @@ def _argument(entry: Any, name: str, seed: int, folder: Path) -> Argument:
         return _whole(entry["int"], "int")
     if kinds == ["float"]:
         return _real(entry["float"], "float")
-    buffer = _buffer(entry["buffer"], name, seed, folder)
-    start = _whole(entry["buffer"].get("start", 0), "start")
-    if not 0 <= start <= buffer.elements:
-        raise _Invalid(f'"start" is {start}, outside the {buffer.elements} elements')
-    pointer = Pointer(buffer, start * buffer.dtype.itemsize, buffer.dtype)
+    if isinstance(entry["buffer"], dict) and "view_of" in entry["buffer"]:
+        buffer, dtype = _viewed(entry["buffer"], earlier)
+    else:
+        buffer = _buffer(entry["buffer"], name, seed, folder)
+        dtype = buffer.dtype
+    start, elements = (
+        _whole(entry["buffer"].get("start", 0), "start"),
+        buffer.size // dtype.itemsize,
+    )
+    if not 0 <= start <= elements:
+        raise _Invalid(f'"start" is {start}, outside the {elements} elements')
+    pointer = Pointer(buffer, start * dtype.itemsize, dtype)
     return _with_descriptor(pointer, entry["descriptor"]) if "descriptor" in entry else pointer
+
+
+def _viewed(
+    entry: Mapping[str, Any], earlier: Mapping[str | int, Argument]
+) -> tuple[Buffer, DType]:
+    key = entry["view_of"]
+    other = earlier.get(key) if isinstance(key, str | int) else None
+    if not isinstance(other, Pointer):
+        raise _Invalid(f'"view_of" must name a buffer that comes earlier, not {_shown(key)}')
+    if own := [key for key in ("elements", *_CONTENT_KEYS) if key in entry]:
+        raise _Invalid(f'a view has no "{own[0]}" of its own')
+    return other.buffer, dtype_spelt(entry["dtype"]) if "dtype" in entry else other.buffer.dtype
 
 
 def _with_descriptor(pointer: Pointer, entry: Any) -> Pointer:
@@ -123,7 +165,7 @@ def _buffer(entry: Any, name: str, seed: int, folder: Path) -> Buffer:
         if _whole(entry.get("elements", len(data)), "elements") != len(data):
             raise _Invalid(f'"elements" is {entry["elements"]}, but the file holds {len(data)}')
         return Buffer(name, len(data), data)
-    dtype = _dtype(_required(entry, "dtype"))
+    dtype = dtype_spelt(_required(entry, "dtype"))
     if "values" in entry:
         return _listed(entry, name, dtype)
     elements = _element_count(entry, dtype)
@@ -140,7 +182,8 @@ def _buffer(entry: Any, name: str, seed: int, folder: Path) -> Buffer:
     if "fill" in entry:
         return Buffer(name, elements, _numbers([entry["fill"]], dtype, "fill"))
     bounds = _bounds(entry["range"], dtype) if "range" in entry else None
-    return Buffer(name, elements, random_pattern(dtype, seed, bounds)[:elements])
+    pattern = random_pattern(dtype, seed, bounds)[:elements]
+    return Buffer(name, elements, pattern, is_given=bounds is not None)
 
 
 def _element_count(entry: Mapping[str, Any], dtype: DType) -> int:
@@ -184,7 +227,7 @@ def _file_contents(entry: Mapping[str, Any], folder: Path) -> Array:
     flat = np.asarray(data).ravel(order="K")
     if flat.dtype.kind == "V" and "dtype" not in entry:
         raise _Invalid(f'{_shown(name)} does not record its element type: add "dtype"')
-    dtype = _dtype(entry.get("dtype", flat.dtype.name))
+    dtype = dtype_spelt(entry.get("dtype", flat.dtype.name))
     if flat.dtype == dtype or (flat.dtype.kind == "V" and flat.itemsize == dtype.itemsize):
         return flat.view(dtype)
     if flat.dtype.kind in "biuf":
@@ -195,7 +238,7 @@ def _file_contents(entry: Mapping[str, Any], folder: Path) -> Array:
     raise _Invalid(f"{_shown(name)} holds {flat.dtype} values that {dtype_name(dtype)} cannot")
 
 
-def _dtype(name: Any) -> DType:
+def dtype_spelt(name: Any) -> DType:
     spelling = str(name).strip().lower().removeprefix("torch.")
     if spelling not in _DTYPE_SPELLINGS:
         raise _Invalid(f'unknown "dtype" {_shown(name)}; use one of {", ".join(DTYPES)}')

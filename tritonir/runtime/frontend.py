@@ -21,9 +21,20 @@ def to_ttgir(kernel: Any, target: Target | str, /, *args: Any, **kwargs: Any) ->
     every `tl.assume` kept. An autotuned kernel takes its first configuration, unless `kwargs`
     say otherwise.
     """
+    return traced_call(kernel, target, args, kwargs)[0]
+
+
+def traced_call(
+    kernel: Any, target: Target | str, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[Module, dict[str, Any], dict[str, Any]]:
+    """The module, each parameter's type as `trace` gives it, and each parameter's value."""
     version = require_triton("compiling a @triton.jit function").version
-    text, _ = trace(kernel, as_target(target), args, kwargs)
-    return syntax.parse(text, filename=f"<{_innermost(kernel).__name__}>", version=version)
+    text, signature = trace(kernel, as_target(target), args, kwargs)
+    function, named = _innermost(kernel), _with_tuned_constants(kernel, args, kwargs)
+    call = function.signature.bind(*args, **{n: named[n] for n in named if n in function.arg_names})
+    call.apply_defaults()
+    module = syntax.parse(text, filename=f"<{function.__name__}>", version=version)
+    return module, signature, call.arguments
 
 
 def trace(

@@ -14,6 +14,7 @@ from tritonir.analysis.performance.bank_conflicts import BufferAccess, shared_ac
 from tritonir.analysis.performance.coalescing import GlobalAccess, global_accesses
 from tritonir.analysis.performance.conversions import LayoutConversion, layout_conversions
 from tritonir.diagnostics import TritonIRError
+from tritonir.diagnostics.python_sources import PythonSources
 from tritonir.ir import Attribute, DialectAttr, MemDescType, Module, Operation, Type, bit_width
 from tritonir.layouts import LayoutError, SharedAccess, layout_of
 from tritonir.layouts.linear import Shape
@@ -22,7 +23,6 @@ from tritonir.syntax.text.source import FileSource
 from tritonir.targets import Target, target_of
 from tritonir.transforms.framework.base import Remark
 from tritonir.transforms.framework.manager import run_passes
-from tritonir.view.python_sources import PythonSources
 from tritonir.view.subject import Subject
 
 FORMAT_VERSION = 1

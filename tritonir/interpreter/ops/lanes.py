@@ -36,6 +36,7 @@ class Lanes:
         self.dtype = dtype_of(type_)
 
     def load(self, addresses: Data, mask: Data = None, other: Data = None) -> Data:
+        self._announce(addresses, mask)
         try:
             return self._load(addresses, mask, other)
         except OutOfBounds:
@@ -48,6 +49,7 @@ class Lanes:
         return self.machine.choices.value(self.op, self.dtype, self.shape, freedom)
 
     def store(self, addresses: Data, values: Data, mask: Data = None) -> None:
+        self._announce(addresses, mask)
         try:
             self._store(addresses, values, mask)
         except OutOfBounds:
@@ -57,6 +59,7 @@ class Lanes:
         self, addresses: Data, mask: Data, combine: Callable[..., Array], *operands: Data
     ) -> Data:
         """Apply an atomic lane by lane, in order, and return what each lane found."""
+        self._announce(addresses, mask)
         active = in_full(self._in_bounds(addresses, mask, "atomic on"), self.shape)
         targets, groups = np.unique(in_full(addresses, self.shape)[active], return_inverse=True)
         inputs = [in_full(operand, self.shape)[active] for operand in operands]
@@ -73,6 +76,11 @@ class Lanes:
         if not any(value.users for value in self.op.results):
             return result
         return self.machine.choices.where_undefined(self.op, ~active, result)
+
+    def _announce(self, addresses: Data, mask: Data) -> None:
+        if self.machine.on_access:
+            active = in_full(np.True_ if mask is None else mask, self.shape)
+            self.machine.on_access(self.op, in_full(addresses, self.shape), active)
 
     def _load(self, addresses: Data, mask: Data, other: Data) -> Data:
         if mask is None or mask.all():

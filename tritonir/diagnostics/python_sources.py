@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from importlib.util import decode_source
 
-from tritonir.ir import SourcePosition
+from tritonir.diagnostics.findings import SourcePosition
 
 MAX_SOURCE_BYTES = 4 * 2**20
 

@@ -1,0 +1,259 @@
+"""Two programs that touch the same bytes, where one writes them without an atomic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations_with_replacement
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from tritonir.checks.ordering import Ordering
+from tritonir.checks.subject import GAVE_UP, NO_LAUNCH, Outcome, Subject, element_in, is_unwrapped
+from tritonir.checks.wording import kind_of, line_of
+from tritonir.diagnostics import Finding
+from tritonir.dialects import access_of
+from tritonir.interpreter.runs import sample_programs
+from tritonir.ir import Operation
+from tritonir.launches.arguments import Grid
+from tritonir.launches.dtypes import Array
+from tritonir.semantics import terms
+from tritonir.semantics.terms import TRUE, Term, equal, less
+from tritonir.validation.elements import Element
+from tritonir.validation.evaluation import Point, value_at
+from tritonir.validation.program import Program
+from tritonir.validation.replay import Replay
+from tritonir.validation.solver import decide
+from tritonir.validation.touches import Touch, sites, touch_at
+from tritonir.validation.unbounded import Unbounded
+
+RULE = "race"
+EXPLANATION = """Two programs touch the same bytes, and one writes them without an atomic. Programs
+run in any order, so the result does too. Stores of equal values do not count, nor do accesses that
+a lock or a counter orders with acquire and release."""
+
+_MOST_PAIRS = 600
+_MOST_PROGRAMS_REPLAYED = 1024
+_MOST_LANES_KEPT = 1 << 19
+_NEAR = 1 << 12
+
+
+class _Side(NamedTuple):
+    """An access as one of the two programs makes it."""
+
+    program: Program
+    touch: Touch
+    is_active: Term
+
+
+def check(subject: Subject) -> Iterator[Outcome]:
+    yield from subject.unfollowed()
+    if subject.launch is None:
+        yield from (_ignored_axis(subject, t) for t, _ in subject.touches if _is_plain_store(t))
+        return
+    ours = [_Side(subject.program, t, is_unwrapped(t, meant)) for t, meant in subject.touches]
+    theirs, ordering, asked = _other_program(subject), Ordering(subject), 0
+    failed: set[Operation] = set()
+    # Two stores say more than a store and a load, so they come first.
+    pairs = combinations_with_replacement(range(len(ours)), 2)
+    for one, other in sorted(
+        pairs, key=lambda pair: -sum(ours[n].touch.access.writes for n in pair)
+    ):
+        one, other = (one, other) if _is_plain_store(ours[one].touch) else (other, one)
+        a, b = ours[one], theirs[other]
+        op = a.touch.site.op
+        if not _is_plain_store(a.touch) or op in failed or not _may_meet(subject, a.touch, b.touch):
+            continue
+        asked += 1
+        if asked > _MOST_PAIRS:
+            yield Outcome(op, doubt="there are too many pairs of accesses")
+            continue
+        outcome = _examined(subject, a, b, ordering)
+        failed |= {op} if outcome.finding else set()
+        yield outcome
+
+
+def _is_plain_store(touch: Touch) -> bool:
+    return touch.access.writes and not touch.access.is_atomic
+
+
+def _other_program(subject: Subject) -> list[_Side]:
+    program = Program(subject.module, subject.inputs, "other")
+    unbounded = Unbounded(program)
+    accesses = (site for site in sites(program, unbounded) if access_of(site.op))
+    both = ((touch_at(program, site), touch_at(unbounded, site)) for site in accesses)
+    return [_Side(program, one, is_unwrapped(one, meant)) for one, meant in both if one and meant]
+
+
+def _may_meet(subject: Subject, a: Touch, b: Touch) -> bool:
+    ours, theirs = ({s.start for s in subject.inputs.storages_of(t.address)} for t in (a, b))
+    return not ours.isdisjoint(theirs)
+
+
+def _examined(subject: Subject, a: _Side, b: _Side, ordering: Ordering) -> Outcome:
+    one, other, op = a.touch, b.touch, a.touch.site.op
+    goals = [subject.order(side.touch.site, side.program)[0] for side in (a, b)]
+    are_apart = terms.any_of(
+        *(~equal(*ids) for ids in zip(a.program.ids, b.program.ids, strict=True))
+    )
+    gap = terms.given(one.address, a.is_active) - terms.given(other.address, b.is_active)
+    meet = (
+        equal(gap, 0)
+        if one.width == other.width
+        else less(-one.width, gap) & less(gap, other.width)
+    )
+    question = terms.all_of(a.is_active, b.is_active, are_apart, meet)
+    answer = decide(question)
+    if answer.is_never:
+        return Outcome(op)
+    if ordering.orders(op, other.site.op) or ordering.orders(other.site.op, op):
+        return Outcome(op, doubt="atomics appear to order it, which is not proved")
+    if answer.point is None:
+        return Outcome(op, doubt=GAVE_UP)
+    question &= subject.inputs.is_inside(one.address, one.width)
+    if (
+        _is_plain_store(other)
+        and one.width == other.width
+        and not (one.access.is_copy or other.access.is_copy)
+    ):
+        differ = ~equal(_stored(a), _stored(b))
+        if decide(question & differ).is_never:
+            return Outcome(op)
+        question &= differ if all(leaf.kind == "variable" for leaf in differ.leaves) else TRUE
+    return subject.examine(
+        RULE, op, question, partial(_confirmed, subject, a, b), goals, [one, other]
+    )
+
+
+def _stored(side: _Side) -> Term:
+    touch = side.touch
+    return side.program.at(Element(touch.access.data[0], touch.lane, touch.site.scope))
+
+
+class _Bytes(NamedTuple):
+    """For each byte that an op touched: where, in which of the programs run, and its value."""
+
+    addresses: Array
+    programs: Array
+    values: Array
+
+
+def _confirmed(subject: Subject, a: _Side, b: _Side, point: Point) -> Finding | None:
+    assert subject.launch is not None
+    writer, other = subject.program_at(point, a.program), subject.program_at(point, b.program)
+    near, grid = value_at(a.touch.address, point), subject.launch.grid
+    by_value = not b.touch.access.is_atomic
+    runs = [([other, writer], by_value)]
+    # Where atomics hand out the work, two programs alone may never get to the access.
+    is_steered = Replay(subject.program, [a.touch.site.op, b.touch.site.op]).is_whole
+    if is_steered and 2 < prod(grid) <= _MOST_PROGRAMS_REPLAYED:
+        runs.append((sample_programs(grid, prod(grid)), _is_plain_store(b.touch)))
+    for programs, compares in runs:
+        touched = _touched(subject, [a.touch, b.touch], programs, near)
+        if clash := _clash(touched[a.touch.site.op], touched[b.touch.site.op], compares):
+            address, first, second = clash
+            return _finding(subject, a.touch, b.touch, address, programs[first], programs[second])
+    return None
+
+
+def _touched(
+    subject: Subject, touches: list[Touch], programs: list[Grid], near: int
+) -> dict[Operation, _Bytes]:
+    replay, numbers = Replay(subject.program), {own: n for n, own in enumerate(programs)}
+    nothing = _Bytes(*[np.zeros(0, np.int64)] * 3)
+    found = {touch.site.op: [nothing] for touch in touches}
+    latest: dict[Operation, Array] = {}
+    kept = 0
+
+    def on_access(op: Operation, addresses: Array, active: Array) -> None:
+        if op in found:
+            latest[op] = addresses[active]
+
+    def record(op: Operation, width: int) -> None:
+        nonlocal kept
+        places = latest.pop(op, nothing.addresses)
+        places = places[replay.memory.contains(places, width)]
+        places = places if kept < _MOST_LANES_KEPT else places[abs(places - near) < _NEAR]
+        kept += len(places)
+        if len(places := (places[:, None] + np.arange(width)).ravel()):
+            values = replay.memory.load(places, np.dtype(np.uint8))
+            found[op].append(_Bytes(places, np.full(len(places), numbers[replay.program]), values))
+
+    replay.on_access = on_access
+    replay.callbacks = {t.site.op: partial(record, t.site.op, t.width) for t in touches}
+    replay.play(programs)
+    return {
+        op: _Bytes(*map(np.concatenate, zip(*parts, strict=True))) for op, parts in found.items()
+    }
+
+
+def _clash(written: _Bytes, other: _Bytes, by_value: bool) -> tuple[int, int, int] | None:
+    """An address and two programs. Each write is set against the first and last other access."""
+    order = np.argsort(other.addresses, kind="stable")
+    for side in ("left", "right") if len(order) else ():
+        found = np.searchsorted(other.addresses[order], written.addresses, side)
+        partner = order.take(found - (side == "right"), mode="clip")
+        clashes = other.addresses[partner] == written.addresses
+        clashes &= other.programs[partner] != written.programs
+        clashes &= (other.values[partner] != written.values) | (not by_value)
+        if clashes.any():
+            first = clashes.argmax()
+            numbers = (
+                written.addresses[first],
+                written.programs[first],
+                other.programs[partner[first]],
+            )
+            return int(numbers[0]), int(numbers[1]), int(numbers[2])
+    return None
+
+
+def _finding(
+    subject: Subject, store: Touch, other: Touch, address: int, writer: Grid, second: Grid
+) -> Finding:
+    storage = subject.nearest_storage(store.address, address)
+    assert storage is not None
+    op, element, line = store.site.op, element_in(storage, address), line_of(other.site.op)
+    if _is_plain_store(other):
+        place = "too" if other.site.op is op else f"at {line}"
+        clash, fix = (
+            f"stores another value there {place}",
+            ("give each program a part of its own, or combine them with `tl.atomic_add`"),
+        )
+    elif other.access.is_atomic:
+        clash, fix = f"uses an atomic on it at {line}", "set the buffer before the launch"
+    else:
+        clash, fix = (
+            f"loads it at {line}",
+            "write to another buffer, or read and write it in one program",
+        )
+    witness = {"program": list(writer), "other_program": list(second), "buffer": storage.name}
+    return subject.finding(
+        RULE,
+        op,
+        "error",
+        f"this store to `{storage.name}` races with another program's {kind_of(other.access)}",
+        f"program {writer} stores element {element:,}, and program {second} {clash}",
+        fix=fix,
+        witness={**witness, "element": element},
+    )
+
+
+def _ignored_axis(subject: Subject, store: Touch) -> Outcome:
+    """With no launch, only this is seen: the value depends on an axis, and the place does not."""
+    program, op = subject.program, store.site.op
+    in_grid = set(map(less, program.ids, subject.inputs.grid))
+    tests = store.is_active.parts if store.is_active.kind == "all" else [store.is_active]
+    placing = store.address.leaves.union(*(test.leaves for test in tests if test not in in_grid))
+    parts = program.slicer.parts(store.access.data, ())
+    used = {
+        p.attr("axis") for p in parts if isinstance(p, Operation) and p.name == "tt.get_program_id"
+    }
+    ignored = [n for n, axis in enumerate("xyz") if axis in used and program.ids[n] not in placing]
+    if not ignored or Ordering(subject).orders(op, op):
+        return Outcome(op, doubt=NO_LAUNCH)
+    axis = f"`tl.program_id({ignored[0]})`"
+    message = f"the value stored depends on {axis} and the address does not, so those programs race"
+    fix = f"add {axis} to the address, or use an atomic, unless that axis of the grid is always 1"
+    return Outcome(op, subject.finding(RULE, op, "warning", message, fix=fix))
