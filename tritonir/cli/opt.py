@@ -73,11 +73,11 @@ class _Session:
             from tritonir.transforms.migrate import Migrate
 
             self.passes = [Migrate(self.version), *passes]
-        self.launch = None
+        self.launch, self.earlier_launches = None, []
         if options.for_launch:
             from tritonir.launches.launch import Launch
 
-            self.launch = Launch.load(options.for_launch)
+            *self.earlier_launches, self.launch = map(Launch.load, options.for_launch)
         self.filename = STDIN_NAME if options.file == "-" else options.file
         self.seconds: dict[str, float] = defaultdict(float)
         self.records: list[dict[str, Any]] = []
@@ -102,6 +102,7 @@ class _Session:
         context = PassContext(
             self.options.assume or (), guard=self.options.guard or "launch", launch=self.launch
         )
+        context.earlier_launches = self.earlier_launches
         output, errors = "", []
         try:
             with warnings.catch_warnings(record=self.options.verify_diagnostics) as caught:

@@ -27,7 +27,7 @@ _WITH_VALUE = {
     "--output": ("FILE", "write here instead of stdout; a failed run leaves the file untouched"),
     "--triton-version": ("3.x", f"migrate the module to this Triton, {_VERSIONS}, before any pass"),
     "--assume": ("FACT", "add a fact about an argument, such as 'stride >= 0'; repeatable"),
-    "--for-launch": ("LAUNCH.json", "specialise for launches like this one"),
+    "--for-launch": ("LAUNCH.json", "specialise for launches like this one; repeatable"),
     "--guard": ("WHO", "who checks a pass's launch condition: launch (default), kernel or none"),
     "--explain": ("RULE", "say what a name in square brackets means; 'all' lists them all"),
     "--remarks-output": ("FILE", "write the remarks as JSON Lines"),
@@ -47,6 +47,7 @@ _SWITCHES = {
 }
 # Their value can only follow an `=`, so that a file name after the flag stays a file name.
 _IMPLIED_VALUES = {"--describe": "text", "--verify-each": "true"}
+_REPEATABLE = ("--assume", "--for-launch")
 _OWN_FLAGS = {*_WITH_VALUE, *_SWITCHES, *_IMPLIED_VALUES, "--help", "--version"}
 
 
@@ -130,7 +131,7 @@ def _parser() -> argparse.ArgumentParser:
     add("file", nargs="?", default="-", metavar="FILE", help="the IR; - or none means stdin")
     for flag, (metavar, text) in _WITH_VALUE.items():
         names = ("-o", flag) if flag == "--output" else (flag,)
-        add(*names, metavar=metavar, help=text, action="append" if flag == "--assume" else "store")
+        add(*names, metavar=metavar, help=text, action="append" if flag in _REPEATABLE else "store")
     described = "say what the kernel is and needs, instead of IR; --describe=json for programs"
     add("--describe", choices=("text", "json"), metavar="", help=described)
     for flag, text in _SWITCHES.items():

@@ -24,6 +24,10 @@ class CSE(Pass):
         _merge_in_block(module.body, {})
 
 
+def merge_equal_ops(region: Region) -> None:
+    _merge_in_region(region, {})
+
+
 def _merge_in_region(region: Region, known: _Known) -> None:
     if not region.blocks:
         return

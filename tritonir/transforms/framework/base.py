@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from tritonir.diagnostics import Diagnostic, Finding, TritonIRError, declare_rules
@@ -78,6 +78,8 @@ class PassContext:
         self.assumptions = tuple(assumptions)
         self.guard = _checked_guard(guard)
         self.launch = launch
+        self.earlier_launches: Sequence[Launch] = ()
+        """Other examples, which show what changes from launch to launch."""
         self.remarks: list[Remark] = []
         self.summaries: list[str] = []
         """Lines that are worth showing even when remarks were not asked for."""

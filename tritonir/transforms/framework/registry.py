@@ -19,6 +19,12 @@ ENTRY_POINT_GROUP = "tritonir.passes"
 
 # Imported only when asked for, since some need numpy.
 BUILT_IN = {
+    "accelerate": "accelerate:Accelerate",
+    "fold-arguments": "accelerate:FoldArguments",
+    "narrow": "accelerate:Narrow",
+    "align": "accelerate:Align",
+    "unmask": "accelerate:Unmask",
+    "multiply-to-divide": "accelerate:MultiplyToDivide",
     "buffer-ops": "addressing.buffer_ops:BufferOps",
     "rebase-pointers": "addressing.rebase_pointers:RebasePointers",
     "lower-buffer-ops": "addressing.lower_buffer_ops:LowerBufferOps",
