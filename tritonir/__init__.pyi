@@ -46,6 +46,8 @@ from tritonir.runtime import Stats as Stats
 from tritonir.runtime import compile_module as compile_module
 from tritonir.runtime import to_ttgir as to_ttgir
 from tritonir.runtime import use_passes as use_passes
+from tritonir.runtime.acceleration import Acceleration as Acceleration
+from tritonir.runtime.acceleration import accelerate as accelerate
 from tritonir.runtime.cuda import CudaKernel as CudaKernel
 from tritonir.runtime.devices import ComparisonWarning as ComparisonWarning
 from tritonir.runtime.devices import LaunchError as LaunchError

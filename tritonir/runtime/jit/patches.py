@@ -75,7 +75,9 @@ def _binding_pipeline(do_compile: Any) -> Any:
         bound = amd_stages.Overlay(
             function,
             ASTSource=lambda _, *fields: function.ASTSource(function, *fields),
-            compile=lambda *call, **options: _compile(function.compile, pipeline, *call, **options),
+            compile=lambda *call, **options: compile_checked(
+                function.compile, pipeline, *call, **options
+            ),
         )
         with pinned(pipeline):
             key = _memory_key(key.partition(_KEY_MARK)[0], current_key())
@@ -84,7 +86,9 @@ def _binding_pipeline(do_compile: Any) -> Any:
     return bind
 
 
-def _compile(compile_source: Any, pipeline: Pipeline | None, source: Any, **named: Any) -> Any:
+def compile_checked(
+    compile_source: Any, pipeline: Pipeline | None, source: Any, **named: Any
+) -> Any:
     """The one place that allows a launch condition, as it puts the check in front of the kernel."""
     with pinned(pipeline, source if guard.can_check(source) else None):
         kernel = compile_source(source, **named)

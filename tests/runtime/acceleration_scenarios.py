@@ -1,0 +1,82 @@
+"""`accelerate()` through Triton's real launcher and down to the emulator, where nothing is timed.
+
+These need a process of their own, with the stand-in HIP library: test_jit.py starts it.
+"""
+
+import numpy as np
+import pytest
+import triton
+import triton.language as tl
+from runtime.hip_stand_in import host
+from runtime.marker_pass import AddInstead
+
+import tritonir
+from tritonir.runtime import acceleration
+from tritonir.transforms.accelerate import Accelerate
+
+pytestmark = pytest.mark.filterwarnings("error::tritonir.PassWarning")
+VALUES = np.arange(1, 1200, dtype=np.float16)
+
+
+@pytest.fixture(autouse=True)
+def driver():
+    host.activate()
+    acceleration._states.clear()
+
+
+@triton.jit
+def repeat(x_ptr, out_ptr, sizes, BLOCK: tl.constexpr):
+    n, period = sizes
+    offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    inside = offsets < n
+    tl.store(out_ptr + offsets, tl.load(x_ptr + offsets % period, inside) + 1.0, inside)
+
+
+def added(n, period, start=0):
+    """What the kernel added to the elements that it should have read."""
+    (x, _), (out, result) = host.to_device(VALUES, start), host.to_device(VALUES * 0)
+    repeat[(triton.cdiv(n, 512),)](x, out, (n, period), BLOCK=512, num_warps=1)
+    assert not result[n:].any()
+    return set(result[:n] - VALUES[start:][np.arange(n) % period])
+
+
+def test_each_launch_runs_a_variant_whose_condition_it_meets():
+    with tritonir.accelerate(choose="model") as on:
+        for n, period in (
+            (1001, 24),
+            (1001, 24),
+            (777, 24),
+            (1003, 24),
+            (1001, 7),
+            (901, 12),
+            (515, 9),
+        ):
+            assert added(n, period) == {1}
+    (kernel,) = on.kernels
+    assert [variant.launches for variant in kernel.variants] == [2, 2, 3]
+    static, fixed_period, general = kernel.variants
+    assert "== 1001" in static.facts[0] and "== 24" in fixed_period.facts[0]
+    assert "==" not in " ".join(general.facts) and "division by multiplying" in general.facts
+
+
+def test_a_pointer_that_is_less_aligned_gets_another_kernel():
+    with tritonir.accelerate(choose="model", variants=2) as on:
+        assert [added(1001, 24, start) for start in (4, 12, 1)] == [{1}] * 3
+    (kernel,) = on.kernels
+    assert "address(x_ptr) % 8 == 0" in kernel.variants[0].facts
+    assert [variant.launches for variant in kernel.variants] == [2, 1]
+
+
+def test_it_composes_with_buffer_ops_and_a_users_pass():
+    with tritonir.use_passes(AddInstead(3.0), "buffer-ops{guard=launch}") as hook:
+        with tritonir.accelerate(choose="model") as on:
+            assert added(1001, 24) == {3}
+        assert sum(variant.launches for kernel in on.kernels for variant in kernel.variants) == 1
+        assert [remark.status for remark in hook.kernels[-1].remarks].count("converted") == 4
+
+
+def test_a_failure_gives_a_warning_and_the_stock_kernel(monkeypatch):
+    monkeypatch.setattr(Accelerate, "specialise", lambda *_: 1 / 0)
+    with tritonir.accelerate() as on, pytest.warns(tritonir.PassWarning, match="ZeroDivision"):
+        assert added(1001, 24) == {1}
+    assert on.kernels[0].stock.launches == 1

@@ -1,0 +1,216 @@
+"""Puts the dispatcher in front of the kernels of torch.compile.
+
+It acts in the process that launches, on the object that torch's wrapper calls. So workers, caches
+and the static launcher hold stock kernels only, and no variant can reach them unchecked.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import hashlib
+import runpy
+import weakref
+from collections.abc import Callable
+from functools import cached_property
+from math import prod
+from types import FunctionType
+from typing import Any
+
+import triton
+
+from tritonir.runtime.acceleration.dispatcher import Dispatcher, leave_alone
+from tritonir.runtime.acceleration.host import Call, Config, Host, Request, Unsuited, arguments_of
+from tritonir.runtime.acceleration.records import State
+from tritonir.runtime.acceleration.sources import check_is_plain, make_ttir
+from tritonir.runtime.acceleration.timing import is_capturing
+from tritonir.runtime.amd_stages import Overlay
+from tritonir.runtime.jit.replacing import replace_attribute, when_imported
+from tritonir.runtime.jit.selection import current, pinned
+
+_TUNABLE_KINDS = ("POINTWISE", "REDUCTION", "PERSISTENT_REDUCTION")
+_TUNABLE_GRIDS = ("Grid1D", "Grid2D", "Grid2DWithYZOverflow")
+_BLOCKS = ("XBLOCK", "YBLOCK", "R0_BLOCK")
+_MOST_PER_THREAD = 64
+
+
+def hook_inductor(undo: contextlib.ExitStack, state: State) -> None:
+    known = state.dispatchers
+
+    def hooked(stock: Any) -> Any:
+        def run(tuner: Any, *call: Any, stream: int, **named: Any) -> Any:
+            dispatcher = known.get(id(tuner))
+            if dispatcher is None and not named:
+                dispatcher = _dispatcher_for(tuner, call, state)
+            if not dispatcher or named:
+                return stock(tuner, *call, stream=stream, **named)
+            try:
+                runner, record = dispatcher.choices[dispatcher.key_of(call)]
+            except (KeyError, TypeError, AttributeError):
+                runner, record = dispatcher.choose(call, stream)
+            record.launches += 1
+            return stock(runner, *call, stream=stream)
+
+        return run
+
+    def hook(module: Any) -> None:
+        replace_attribute(undo, module.CachingAutotuner, "run", hooked)
+
+    when_imported(undo, "torch._inductor.runtime.triton_heuristics", hook)
+
+
+def _dispatcher_for(tuner: Any, call: Call, state: State) -> Dispatcher | bool:
+    """False if this launch is to run as torch has it."""
+    if tuner.triton_interpret or tuner.device_props.type not in ("cuda", "hip") or is_capturing():
+        return False
+    if not tuner.launchers:
+        tuner.precompile()
+    if len(tuner.launchers) > 1:
+        tuner.autotune_to_one_config(*call)
+    is_tuned = getattr(tuner.launchers[0].config, "found_by_coordesc", False)
+    if tuner.inductor_meta.get("coordinate_descent_tuning") and not is_tuned:
+        return False
+    found: Dispatcher | bool = False
+    try:
+        found = Dispatcher(_InductorHost(tuner), state)
+    except Exception as error:
+        leave_alone(tuner.fn.__name__, error, state)
+    weakref.finalize(tuner, state.dispatchers.pop, id(tuner), None)
+    state.dispatchers[id(tuner)] = found
+    return found
+
+
+class _Requested(BaseException):
+    """Leaves torch's compilation once it has said what to compile, without its log of errors."""
+
+
+class _InductorHost(Host):
+    """A runner is a copy of torch's autotuner that holds one launcher."""
+
+    def __init__(self, tuner: Any) -> None:
+        (launcher,), meta = tuner.launchers, tuner.triton_meta
+        if launcher.store_cubin:
+            raise Unsuited("torch takes its code for a C++ wrapper")
+        check_is_plain({})
+        self._pipeline, self._config = current(), launcher.config
+        self.name, self.stock = tuner.fn.__name__, _twin(tuner, launcher)
+        self.identity = f"{launcher.cache_hash}{self._pipeline and self._pipeline.key}"
+        self.family = hashlib.sha256(tuner.fn.src.encode()).hexdigest()
+        code = launcher.__code__
+        places = {name: f"call[{n}]" for n, name in enumerate(code.co_varnames[: code.co_argcount])}
+        self.grid_places = [places[n] for n in tuner.inductor_meta.get("extra_launcher_args", ())]
+        self.arguments = [
+            argument
+            for n, name in enumerate(tuner.fn.arg_names)
+            if name in places and name in meta["signature"] and name not in meta["constants"]
+            for argument in arguments_of(
+                name, places[name], meta["signature"][name], (n,), meta["configs"][0]
+            )
+        ]
+        self._grid_readers: dict[Any, Any] = {}
+
+    @cached_property
+    def _function(self) -> Any:
+        """A kernel that comes from a worker or a cache has lost its Python function."""
+        tuner = self.stock
+        return tuner.fn if tuner.fn.fn else runpy.run_path(tuner.filename)[self.name].fn
+
+    def _torch_config(self, config: Config) -> Any:
+        changed = copy.copy(self._config)
+        changed.kwargs = {name: config.get(name, old) for name, old in changed.kwargs.items()}
+        changed.num_warps = config.get("num_warps", changed.num_warps)
+        return changed
+
+    def _precompile(self, config: Config, compile: Callable[..., Any]) -> Any:
+        method = _with_globals(
+            type(self.stock)._precompile_config, triton=Overlay(triton, compile=compile)
+        )
+        return method(self.stock, self._torch_config(config))
+
+    def request(self, config: Config) -> Request:
+        def leave(source: Any, target: Any, options: dict[str, Any]) -> None:
+            raise _Requested(Request(source, target, options))
+
+        try:
+            self._precompile(config, leave)
+        except _Requested as requested:
+            found: Request = requested.args[0]
+            return found
+        raise Unsuited("this torch compiles in a way that is not known here")
+
+    def ttir(self, config: Config) -> str:
+        request = self.request(config)
+        if self._function.is_gluon():
+            raise Unsuited("it is written in Gluon, so its layouts are set")
+        request.source.fn = self._function
+        return make_ttir(request)
+
+    def compile(self, request: Request) -> Any:
+        with pinned(self._pipeline):
+            return triton.compile(request.source, target=request.target, options=request.options)
+
+    def runner(self, config: Config, kernel: Any) -> Any:
+        result = self._precompile(config, lambda *_, **__: kernel)
+        twin = _twin(self.stock, result.make_launcher())
+        twin.compile_results = [result]
+        return twin
+
+    def launch(self, runner: Any, call: Call, stream: int) -> None:
+        runner.launchers[0](*call, stream=stream)
+
+    def grid(self, runner: Any, call: Call) -> tuple[int, ...]:
+        """From the launcher's own code, so that a condition sees the grid that will run."""
+        launcher = runner.launchers[0]
+        if launcher not in self._grid_readers:
+            seen: list[tuple[int, ...]] = []
+            reader = _with_globals(launcher, runner=lambda *passed: seen.append(passed[:3]))
+            self._grid_readers[launcher] = reader, seen
+        reader, seen = self._grid_readers[launcher]
+        reader(*call, stream=0)
+        return tuple(seen.pop())
+
+    def grid_for(self, config: Config, call: Call) -> tuple[int, ...]:
+        if not config:
+            return self.grid(self.stock, call)
+        return tuple(self.stock._interpret_args_grid(call, self._torch_config(config))[1])
+
+    def other_configs(self) -> list[Config]:
+        """More elements for each thread, or fewer: steps that torch's own tuner may take too."""
+        tuner, blocks, warps = self.stock, self._config.kwargs, self._config.num_warps
+        is_plain = (
+            tuner.inductor_meta.get("grid_type") in _TUNABLE_GRIDS and not tuner.custom_kernel
+        )
+        if not is_plain or tuner.heuristic_type.name not in _TUNABLE_KINDS:
+            return []
+        if tuner.deterministic_mode or not set(blocks) <= set(_BLOCKS):
+            return []
+        limits = tuner.coordesc_tuner
+        found: list[Config] = [{"num_warps": warps // 2}]
+        found += [{name: size * 2} for name, size in blocks.items()]
+        if tuner.heuristic_type.name != "POINTWISE" and "XBLOCK" in blocks:
+            found.append({"XBLOCK": blocks["XBLOCK"] * 2, "num_warps": warps // 2})
+        if prod(blocks.values()) >= 8 * 32 * warps:
+            found.append({"num_warps": warps * 2})
+        return [
+            config
+            for config in found
+            if not any(limits.value_too_large(*item) or not item[1] for item in config.items())
+            and prod((blocks | config).get(n, 1) for n in _BLOCKS)
+            <= _MOST_PER_THREAD * 32 * config.get("num_warps", warps)
+        ]
+
+
+def _twin(tuner: Any, launcher: Any) -> Any:
+    twin = object.__new__(type(tuner))
+    vars(twin).update(vars(tuner), launchers=[launcher], _cached_launcher=None)
+    return twin
+
+
+def _with_globals(function: Any, **names: Any) -> FunctionType:
+    return FunctionType(
+        function.__code__,
+        function.__globals__ | names,
+        None,
+        function.__defaults__,
+        function.__closure__,
+    )
