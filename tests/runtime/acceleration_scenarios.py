@@ -12,6 +12,7 @@ from runtime.marker_pass import AddInstead
 
 import tritonir
 from tritonir.runtime import acceleration
+from tritonir.runtime.acceleration import dispatcher
 from tritonir.transforms.accelerate import Accelerate
 
 pytestmark = pytest.mark.filterwarnings("error::tritonir.PassWarning")
@@ -42,21 +43,23 @@ def added(n, period, start=0):
 
 def test_each_launch_runs_a_variant_whose_condition_it_meets():
     with tritonir.accelerate(choose="model") as on:
-        for n, period in (
-            (1001, 24),
-            (1001, 24),
-            (777, 24),
-            (1003, 24),
-            (1001, 7),
-            (901, 12),
-            (515, 9),
-        ):
+        sizes, periods = (1001, 1001, 777, 1003, 1001, 901, 515), (24, 24, 24, 24, 7, 12, 9)
+        for n, period in zip(sizes, periods, strict=True):
             assert added(n, period) == {1}
     (kernel,) = on.kernels
-    assert [variant.launches for variant in kernel.variants] == [2, 2, 3]
-    static, fixed_period, general = kernel.variants
+    assert [variant.launches for variant in kernel.variants] == [2, 2, 2, 1]
+    static, fixed_period, general, aligned = kernel.variants
+    assert "% 4 == 0" in aligned.condition
     assert "== 1001" in static.facts[0] and "== 24" in fixed_period.facts[0]
     assert "==" not in " ".join(general.facts) and "division by multiplying" in general.facts
+
+
+def test_the_cap_covers_all_that_triton_compiles_from_one_kernel():
+    with tritonir.accelerate(choose="model", variants=2) as on:
+        for n, period in ((1001, 24), (1008, 24), (1001, 32), (1008, 32), (999, 7)):
+            assert added(n, period) == {1}
+    assert len(on.kernels) == 4 and sum(len(kernel.variants) for kernel in on.kernels) == 2
+    assert "no faster one among its 2 variants" in str(on)
 
 
 def test_a_pointer_that_is_less_aligned_gets_another_kernel():
@@ -73,6 +76,40 @@ def test_it_composes_with_buffer_ops_and_a_users_pass():
             assert added(1001, 24) == {3}
         assert sum(variant.launches for kernel in on.kernels for variant in kernel.variants) == 1
         assert [remark.status for remark in hook.kernels[-1].remarks].count("converted") == 4
+
+
+class PretendStopwatch:
+    """The stock kernel takes 100 us, and every other `ratio` times that."""
+
+    stream, bytes, bandwidth = 0, 1000, 1e12
+
+    def __init__(self, ratio):
+        self.ratio, self.timed = ratio, 0
+
+    def seconds(self, launches):
+        self.timed += 1
+        return [1e-4, *(1e-4 * self.ratio for _ in launches[1:])]
+
+
+@pytest.mark.parametrize(("ratio", "launches"), [(0.5, 6), (0.995, 0), (1.5, 0)])
+def test_a_variant_runs_only_if_it_wins_and_a_second_run_times_nothing(
+    monkeypatch, tmp_path, ratio, launches
+):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(dispatcher, "can_time", lambda *_: True)
+    timed = []
+    for _ in range(2):
+        watch = PretendStopwatch(ratio)
+        monkeypatch.setattr(dispatcher, "Stopwatch", lambda *_, watch=watch: watch)
+        acceleration._states.clear()
+        with tritonir.accelerate() as on:
+            for n, period in ((1001, 24), (777, 7), (779, 9), (781, 11), (783, 13), (785, 15)):
+                assert added(n, period) == {1}
+        (kernel,) = on.kernels
+        assert sum(variant.launches for variant in kernel.variants) == launches
+        assert ("2.00x" if launches else f"tried was {1 / ratio:.2f}x") in str(on)
+        timed.append(watch.timed)
+    assert 0 < timed[0] <= 5 and timed[1] == 0
 
 
 def test_a_failure_gives_a_warning_and_the_stock_kernel(monkeypatch):

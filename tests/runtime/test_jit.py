@@ -26,15 +26,6 @@ def test_scenarios(stand_in_env, version, selection):
 @pytest.mark.parametrize("version", ["installed", "3.6"])
 def test_acceleration_scenarios(stand_in_env, version):
     scenarios = SCENARIOS.with_name("acceleration_scenarios.py")
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "--tb=short",
-        "-p",
-        "no:cacheprovider",
-        scenarios,
-    ]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", scenarios]
     run = subprocess.run(command, env=stand_in_env(version), capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -13,6 +13,7 @@ import fcntl
 import itertools
 import json
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -25,7 +26,8 @@ from statistics import geometric_mean, median
 
 from tools.support.pool import Failed, each_result
 
-_ROUNDS, _STEPS = 3, 3
+_ROUNDS, _STEPS = 2, 3
+_LAUNCH_COSTS = "launch costs", False
 _NOTABLE_MICROSECONDS = 20
 
 
@@ -93,7 +95,7 @@ def _measure(run, modes):
         for mode, turned_on in modes.items():
             with turned_on():
                 run()
-                steps[mode] += [_step_time(run) for _ in range(_ROUNDS)]
+                steps[mode] += [_step_time(run) for _ in range(4)]
                 for name, timed in _kernel_times(run).items():
                     kernels[mode][name].append(timed)
     return {
@@ -118,13 +120,30 @@ def _error(run, turned_on):
     return torch.stack(errors).max().item()
 
 
-def _job(job, folder, with_model):
+@contextlib.contextmanager
+def _compiling(folder, seconds):
+    """No timing starts until all have left this, so one that takes too long must give up."""
+
+    def give_up(*_):
+        print(f"still compiling after {seconds} s", file=sys.stderr, flush=True)
+        os._exit(1)  # torch.compile would catch an exception.
+
+    with _locked(folder / "compiling", fcntl.LOCK_SH):
+        signal.signal(signal.SIGALRM, give_up)
+        signal.alarm(seconds)
+        yield
+        signal.alarm(0)
+
+
+def _job(job, folder, with_model, seconds):
     name, is_static = job
     warnings.filterwarnings("ignore", module="torch")
     cache = tempfile.mkdtemp(dir=folder)
     os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache, TRITON_CACHE_DIR=cache, OMP_NUM_THREADS="2")
     os.environ.update(TORCHINDUCTOR_COMPILE_THREADS="1")
-    with _locked(folder / "compiling", fcntl.LOCK_SH):
+    if job == _LAUNCH_COSTS:
+        return _launch_costs(folder, seconds)
+    with _compiling(folder, seconds):
         import torch
         from torch._inductor.runtime.triton_heuristics import CachingAutotuner
 
@@ -138,7 +157,7 @@ def _job(job, folder, with_model):
         turns.around(Stopwatch, "seconds")
         torch.manual_seed(0)
         step, inputs = workload.make(partial(torch.compile, dynamic=not is_static))
-        timed = (*workload.ragged, workload.round)
+        timed = workload.ragged if is_static else (*workload.ragged, workload.round)
         modes = {"static" if is_static else "stock": contextlib.nullcontext}
         modes |= {} if is_static else {"accelerated": tritonir.accelerate}
         if with_model and not is_static:
@@ -146,8 +165,9 @@ def _job(job, folder, with_model):
         for size in timed if is_static else (*workload.earlier, *timed):
             for mode, turned_on in modes.items():
                 with turned_on():
-                    seconds = turns.seconds(partial(step, *inputs(size)))
-                found.setdefault(f"{mode} seconds", []).append(seconds)
+                    took = turns.seconds(partial(step, *inputs(size)))
+                found.setdefault(f"{mode} seconds", []).append(took)
+                print(f"{name}, {mode}, {size}: {took:.1f} s", file=sys.stderr, flush=True)
             torch.cuda.empty_cache()
         if not is_static:  # As a second process would start, but for what Triton has loaded.
             kept = dict(acceleration._states)
@@ -191,7 +211,7 @@ def _ratios(dynamic, static, mode, sizes):
         "step": mean(lambda at, _: at["stock"]["step"] / at[mode]["step"]),
         "worst kernel": min(notable, default=1),
     }
-    if static:
+    if static.keys() >= set(sizes):
         found["to static"] = mean(lambda at, size: total(static[size]["static"]) / total(at[mode]))
         found["step to static"] = mean(
             lambda at, size: static[size]["static"]["step"] / at[mode]["step"]
@@ -201,7 +221,7 @@ def _ratios(dynamic, static, mode, sizes):
 
 def _print_table(results, mode, title, sizes):
     rows = {
-        name: _ratios(found, results.get((name, True)), mode, found["sizes"][sizes])
+        name: _ratios(found, results.get((name, True), {}), mode, found["sizes"][sizes])
         for (name, is_static), found in results.items()
         if not is_static
     }
@@ -217,29 +237,33 @@ def _print_table(results, mode, title, sizes):
         print(f"{name:26}", *(f"{row[c]:15.2f}" if c in row else " " * 15 for c in columns))
 
 
-def _print_launch_costs():
+def _launch_costs(folder, seconds):
     """The host's time for a launch so small that the card is never what it waits for."""
-    import torch
+    with _compiling(folder, seconds):
+        import torch
 
-    import tritonir
-    from testdata.basic import vector_add
+        import tritonir
+        from testdata.basic import vector_add
 
-    x, fused = torch.ones(4096, device="cuda"), torch.compile(torch.relu, dynamic=True)
-    sizes = itertools.count(4097, 16)
-    launches = {
-        "@triton.jit": lambda: vector_add[(4,)](x, x, x, 4001, BLOCK=1024),
-        "@triton.jit, a new size each time": lambda: vector_add[(4,)](
-            x, x, x, next(sizes), BLOCK=1024
-        ),
-        "torch.compile": lambda: fused(x),
-    }
-    for name, launch in launches.items():
-        times = defaultdict(list)
-        for turned_on in (contextlib.nullcontext, tritonir.accelerate) * 15:
-            with turned_on():
-                times[turned_on].append(timeit.timeit(launch, launch, number=500) / 500 * 1e6)
-        stock, ours = map(min, times.values())
-        print(f"a launch by {name}: {stock:.1f} us, and {ours - stock:+.1f} with accelerate()")
+        x, fused = torch.ones(4096, device="cuda"), torch.compile(torch.relu, dynamic=True)
+        add, sizes = partial(vector_add[(4,)], x, x, x, BLOCK=1024), itertools.count(4097, 2)
+        launches = {
+            "@triton.jit": lambda: add(4001),
+            "@triton.jit, a new size each time": lambda: add(next(sizes)),
+            "torch.compile": lambda: fused(x),
+        }
+        for launch in launches.values():
+            launch()
+    lines = [torch.cuda.get_device_name()]
+    with _locked(folder / "compiling"):
+        for name, launch in launches.items():
+            times = defaultdict(list)
+            for turned_on in (contextlib.nullcontext, tritonir.accelerate) * 15:
+                with turned_on():
+                    times[turned_on].append(timeit.timeit(launch, launch, number=500) / 500 * 1e6)
+            stock, ours = map(min, times.values())
+            lines.append(f"a launch by {name}: {stock:.1f} us, {ours - stock:+.1f} accelerated")
+    return "\n".join(lines)
 
 
 def main() -> int:
@@ -248,24 +272,22 @@ def main() -> int:
     parser.add_argument("--no-static", action="store_true", help="leave out the static compile")
     parser.add_argument("--model", action="store_true", help="also time choose='model'")
     parser.add_argument("-o", type=Path, metavar="FILE", help="write every measurement as JSON")
+    parser.add_argument("--seconds", type=int, default=1800, help="the most for compiling")
     args = parser.parse_args()
-    import torch
-
     from tools.bench.accelerate_workloads import WORKLOADS
 
     names = [name for name in WORKLOADS if name.startswith(tuple(args.workloads) or "")]
     jobs = [(name, False) for name in names]
     jobs += [(name, True) for name in names if WORKLOADS[name].is_compiled and not args.no_static]
     with tempfile.TemporaryDirectory() as folder:
-        job = partial(_job, folder=Path(folder), with_model=args.model)
-        outcomes = dict(each_result(job, jobs, len(jobs)))
+        job = partial(_job, folder=Path(folder), with_model=args.model, seconds=args.seconds)
+        outcomes = dict(each_result(job, [*jobs, _LAUNCH_COSTS], len(jobs) + 1))
+    print(outcomes.pop(_LAUNCH_COSTS))
     results = {job: found for job, found in outcomes.items() if not isinstance(found, Failed)}
     if args.o:
         args.o.write_text(json.dumps([[*job, found] for job, found in outcomes.items()]))
     for job in outcomes.keys() - results.keys():
         print(job, outcomes[job].message[-1500:])
-    print(torch.cuda.get_device_name())
-    _print_launch_costs()
     for mode in ("accelerated", "model")[: 1 + args.model]:
         _print_table(results, mode, "ragged", slice(-1))
         _print_table(results, mode, "round", slice(-1, None))

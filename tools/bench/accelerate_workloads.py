@@ -95,7 +95,7 @@ def vit(compile):
 def resnet(compile):
     import timm
 
-    model = timm.create_model("resnet10t")
+    model = timm.create_model("resnet18", layers=(1, 1, 1, 1))
     return _inference(model, compile), lambda size: [_random(32, 3, size, size * 3 // 2)]
 
 

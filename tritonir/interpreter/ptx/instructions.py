@@ -103,7 +103,7 @@ def _permute(a: Array, b: Array, selectors: Array) -> Array:
     def byte(place: int) -> Array:
         selector = selectors >> 4 * place
         chosen = (b << 32 | a) >> 8 * (selector & 7) & 0xFF
-        return np.where(selector & 8, (chosen >> 7) * 0xFF, chosen) << 8 * place
+        return np.asarray(np.where(selector & 8, (chosen >> 7) * 0xFF, chosen) << 8 * place)
 
     return reduce(operator.or_, map(byte, range(4)))
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from tritonir.launches.samples import Sample
+from tritonir.runtime.acceleration.attempts import Attempt
 from tritonir.runtime.acceleration.host import Call, Host, Runner, Unsuited
 from tritonir.runtime.acceleration.records import KernelRecord, State, Timing, VariantRecord
 from tritonir.runtime.acceleration.timing import Stopwatch, can_time, is_capturing
@@ -20,7 +21,6 @@ Choice = tuple[Runner, VariantRecord]
 
 _MOST_KEYS = 4096
 _MOST_SAMPLES = 8
-_MOST_ATTEMPTS = 32
 # An event's own time is a third of this, and a launch from Python takes longer.
 _SHORTEST_SECONDS = 8e-6
 _LEAST_GAIN = 1.02
@@ -51,7 +51,7 @@ class _Launch:
 
     @cached_property
     def watch(self) -> Stopwatch | None:
-        effects = self._shop.effects
+        effects = self._shop.effects if self._shop.may_time else None
         if effects is None or not can_time(self.values, effects, self.stream):
             return None
         return Stopwatch(self.call, self.values, effects, self.stream)
@@ -61,7 +61,7 @@ class Dispatcher:
     """A host looks in `choices` by `key_of(call)`, and calls `choose` if that fails."""
 
     def __init__(self, host: Host, state: State) -> None:
-        self._host, self._settings = host, state.settings
+        self._host, self._settings, self._kept = host, state.settings, state.kept
         self.key_of, self._values_of = host.key_reader(), host.argument_reader()
         self.choices: dict[object, Choice] = {}
         self._record = KernelRecord(host.name)
@@ -71,7 +71,9 @@ class Dispatcher:
         self._samples: deque[Sample] = deque(maxlen=_MOST_SAMPLES)
         self._shop = Workshop(host, state.settings)
         self._variants: list[Variant] | None = None
-        self._attempts: set[str] = set()
+        self._losses: list[Attempt] = []
+        self._beyond_help: dict[int, str] = {}
+        self._has_tried_general = False
         self._lock, self._has_failed = threading.Lock(), False
         state.records.append(self._record)
 
@@ -101,19 +103,22 @@ class Dispatcher:
             self._recall()
         self._note_changes(sample)
         fitting = [each for each in self._variants or () if self._fits(each, sample, call)]
-        if may_work and (new := self._attempt(launch, sample, fitting)):
-            fitting += [new] if self._fits(new, sample, call) else []
-        untimed = [each for each in fitting if launch.size not in each.record.timings]
-        if untimed and may_work and self._settings.choose == "timing" and launch.watch:
-            for variant, timing in zip(
-                untimed, self._shop.time(untimed, launch.watch)[1:], strict=True
-            ):
-                variant.record.timings[launch.size] = timing
-            self._remember()
+        if may_work:
+            self._time(fitting, launch)
+            fitting += self._attempt(launch, sample, fitting)
         best = max(fitting, key=lambda each: _gain(each, launch.size), default=None)
         if best is None or _gain(best, launch.size) < _LEAST_GAIN:
             return self._stock
         return best.runner, best.record
+
+    def _time(self, variants: list[Variant], launch: _Launch) -> None:
+        untimed = [each for each in variants if launch.size not in each.record.timings]
+        if untimed and launch.watch:
+            stock, *timings = self._shop.time(untimed, launch.watch)
+            self._record.stock.timings[launch.size] = stock
+            for variant, timing in zip(untimed, timings, strict=True):
+                variant.record.timings[launch.size] = timing
+            self._remember()
 
     def _fits(self, variant: Variant, sample: Sample, call: Call) -> bool:
         grid = self._host.grid(variant.runner, call) if variant.draft.config else sample.grid
@@ -125,39 +130,70 @@ class Dispatcher:
             if self._first_values.setdefault(argument.name, value) != value:
                 self._first_values[argument.name] = None
 
-    def _attempt(self, launch: _Launch, sample: Sample, fitting: list[Variant]) -> Variant | None:
-        """The last place is kept for a variant that asks little, for a launch that has no other."""
-        assert self._variants is not None
-        places = self._settings.variants - len(self._variants)
-        if places <= bool(fitting) or len(self._attempts) >= _MOST_ATTEMPTS:
-            return None
+    def _attempt(self, launch: _Launch, sample: Sample, fitting: list[Variant]) -> list[Variant]:
+        """A new variant for this launch, if there is room for one and it is the fastest."""
+        places = self._settings.variants - self._kept[self._host.budget]
+        full = f"no faster one among its {self._settings.variants} variants"
+        if why := (full if places <= 0 else self._why_not(launch)):
+            self._record.note = why
+            return []
         names = [argument.name for argument in self._host.arguments]
         constants = [n for n, name in enumerate(names) if self._first_values[name] is not None]
-        low_bits = [min(value & -value, 16) or 16 for value in sample.arguments]
-        situation = str((low_bits, (fitting and "served") or (launch.size, constants, places)))
-        if situation in self._attempts:
-            return None
-        self._attempts.add(situation)
-        vary = places == 1 or len(constants) < len(names) or len(set(self._samples)) > 1
-        plan = Plan(list(self._samples), constants * (places > 1), vary, is_general=places == 1)
-        variant = self._make(launch, plan, fitting)
-        if variant:
-            self._variants.append(variant)
-            self._record.variants.append(variant.record)
+        # The last place is kept for a variant that asks little, until one has been tried.
+        is_reserved = places == 1 and not self._has_tried_general
+        is_reserved &= not any(_is_general(each, constants) for each in self._variants or ())
+        widest = max((each.draft.widths for each in fitting), default=None)
+        kind = f"beat {widest}" if fitting else f"{launch.size} {constants}"
+        attempt = Attempt(kind, launch.size, list(sample.arguments))
+        if (is_reserved and fitting) or attempt.is_hopeless(self._losses):
+            return []
+        samples = list(self._samples)
+        vary = places == 1 or len(constants) < len(names) or len(set(samples)) > 1
+        plan = Plan(samples, constants * (places > 1), vary)
+        self._has_tried_general |= is_reserved
+        plans = [*[plan._replace(is_general=True)] * is_reserved, plan]
+        made = (self._make(launch, plan, fitting) for plan in plans)
+        winner = next((new for new in made if new and self._wins(new, launch, fitting)), None)
+        if winner:
+            self._keep([winner])
+            attempt = attempt._replace(kind=f"beat {winner.draft.widths}")
+        self._losses.append(attempt)
         self._remember()
-        return variant
+        return [winner] if winner and self._fits(winner, sample, launch.call) else []
+
+    def _why_not(self, launch: _Launch) -> str:
+        """Why nothing can be gained in this size class, if the stock kernel's time shows that."""
+        if launch.size not in self._beyond_help and launch.watch:
+            (stock,) = self._shop.time([], launch.watch)
+            self._record.stock.timings[launch.size] = stock
+            self._record.note = _beyond_help(stock, launch.watch.bandwidth)
+            self._beyond_help[launch.size] = self._record.note
+            self._remember()
+        return self._beyond_help.get(launch.size, "")
+
+    def _wins(self, new: Variant, launch: _Launch, fitting: list[Variant]) -> bool:
+        """It is timed afresh, since the best of several timings is likely a lucky one."""
+        self._time([new], launch)
+        gain = _gain(new, launch.size)
+        if not new.record.timings:
+            return gain > 0
+        best = max([1, *(_gain(each, launch.size) for each in fitting)])
+        wins = gain >= max(_LEAST_GAIN, new.handicap) * best
+        self._record.note = "" if wins else f"the best variant tried was {gain:.2f}x"
+        return wins
+
+    def _keep(self, variants: list[Variant]) -> None:
+        self._variants = [*(self._variants or ()), *variants]
+        self._record.variants += [variant.record for variant in variants]
+        self._kept[self._host.budget] += len(variants)
 
     def _make(self, launch: _Launch, plan: Plan, fitting: list[Variant]) -> Variant | None:
-        watch = launch.watch if self._settings.choose == "timing" else None
-        stock = self._shop.time([], watch)[0] if watch else None
-        if watch and stock and (why := _beyond_help(stock, watch.bandwidth)):
-            self._record.note, self._record.stock.timings[launch.size] = why, stock
-            return None
         first = self._shop.draft(plan, launch.call, {})
         if any(each.draft.widths >= first.widths for each in fitting):
             return None
-        if watch and stock:
-            variant = self._shop.fastest(first, plan, launch.call, watch, stock.stock)
+        if launch.watch:
+            stock = self._record.stock.timings[launch.size].stock
+            variant = self._shop.fastest(first, plan, launch.call, launch.watch, stock)
         else:
             variant = next(iter(self._shop.build([first] * first.is_promising)), None)
         self._record.note = "" if variant else "no fact about its launches would speed it up"
@@ -166,7 +202,10 @@ class Dispatcher:
     def _remember(self) -> None:
         changing = [name for name, value in self._first_values.items() if value is None]
         memory = {
-            "attempts": sorted(self._attempts),
+            "losses": self._losses,
+            "beyond help": list(self._beyond_help.items()),
+            "stock": list(self._record.stock.timings.items()),
+            "tried general": self._has_tried_general,
             "changing": changing,
             "note": self._record.note,
         }
@@ -174,26 +213,31 @@ class Dispatcher:
 
     def _recall(self) -> None:
         """With `choose="model"`, nothing may depend on what an earlier run saw."""
-        self._variants, memory = (
-            self._shop.load() if self._settings.choose == "timing" else ([], {})
-        )
-        self._record.variants += [variant.record for variant in self._variants]
+        variants, memory = self._shop.load() if self._shop.may_time else ([], {})
+        self._keep(variants)
         self._record.note = memory.get("note", "")
-        self._attempts.update(memory.get("attempts", ()))
+        self._losses = [Attempt(*fields) for fields in memory.get("losses", ())]
+        self._beyond_help = dict(memory.get("beyond help", ()))
+        self._record.stock.timings = {n: Timing(*fields) for n, fields in memory.get("stock", ())}
+        self._has_tried_general = memory.get("tried general", False)
         self._first_values.update(dict.fromkeys(memory.get("changing", ())))
 
 
-def _beyond_help(stock: Timing, bandwidth: float) -> str | None:
+def _beyond_help(stock: Timing, bandwidth: float) -> str:
     if stock.stock < _SHORTEST_SECONDS:
         return "it is too short to gain"
     if _SATURATED[0] <= stock.bytes / stock.stock / bandwidth <= _SATURATED[1]:
         return "it already moves its tensors at the card's bandwidth"
-    return None
+    return ""
+
+
+def _is_general(variant: Variant, unchanged: list[int]) -> bool:
+    return not variant.draft.asks_alignment and set(variant.draft.constants) <= set(unchanged)
 
 
 def _gain(variant: Variant, size: int) -> float:
-    """Untimed, it goes by the model, and the variant that knows most comes first."""
+    """Untimed, it goes by the model, and the widest variant comes first."""
     if timing := variant.record.timings.get(size):
         return timing.stock / timing.variant
     is_modelled = variant.draft.is_promising and not variant.record.timings
-    return _LEAST_GAIN + len(variant.draft.facts) / 1000 if is_modelled else 0
+    return _LEAST_GAIN + variant.draft.widths + len(variant.draft.facts) / 100 if is_modelled else 0

@@ -36,8 +36,8 @@ _SUMMARIES = {
 class Draft(NamedTuple):
     """`check` is `condition` in Python, on the arguments `a` and the grid `g`.
 
-    `widths` grows with all that alignment gives. `is_promising` is the model's verdict, for when
-    nothing is timed.
+    `constants` are the positions of the arguments that are folded in. `widths` grows with all that
+    alignment gives. `is_promising` is the model's verdict, for when nothing is timed.
     """
 
     config: Config
@@ -45,7 +45,8 @@ class Draft(NamedTuple):
     condition: str
     check: str
     facts: list[str]
-    constants: int
+    constants: list[int]
+    asks_alignment: bool
     widths: int
     is_promising: bool
 
@@ -75,10 +76,11 @@ def draft(host: Host, text: str, config: Config, plan: Plan, *, versions: bool =
     facts += dict.fromkeys(_SUMMARIES[reason] for reason, _ in said if reason in _SUMMARIES)
     facts += [f"{name}={size}" for name, size in config.items()]
     is_promising = _costly_divisions(module) < costly or _widths(module) > narrow
-    constants = sum(reason == "constant" for reason, _ in said)
+    reasons = {reason for reason, _ in said}
+    asks = list(plan.constants) if "constant" in reasons else [], "aligned" in reasons
     widths = _widths(module, VECTOR_BYTES, shared=True)
     return Draft(
-        config, str(module), str(condition or ""), check, facts, constants, widths, is_promising
+        config, str(module), str(condition or ""), check, facts, *asks, widths, is_promising
     )
 
 

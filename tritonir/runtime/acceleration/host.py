@@ -43,12 +43,14 @@ class Argument(NamedTuple):
 
 class Host(ABC):
     """`identity` is the same for the same kernel in another process, and `family` for all that are
-    compiled from one function. A launch's grid follows from its integers and `grid_places`.
+    compiled from one function. Those with one `budget` are one kernel to their user, and share the
+    cap on variants. A launch's grid follows from its integers and `grid_places`.
     """
 
     name: str
     identity: str
     family: str
+    budget: str
     stock: Runner
     arguments: list[Argument]
     grid_places: Sequence[str]

@@ -96,6 +96,7 @@ class _InductorHost(Host):
         self.name, self.stock = tuner.fn.__name__, _twin(tuner, launcher)
         self.identity = f"{launcher.cache_hash}{self._pipeline and self._pipeline.key}"
         self.family = hashlib.sha256(tuner.fn.src.encode()).hexdigest()
+        self.budget = self.identity
         code = launcher.__code__
         places = {name: f"call[{n}]" for n, name in enumerate(code.co_varnames[: code.co_argcount])}
         self.grid_places = [places[n] for n in tuner.inductor_meta.get("extra_launcher_args", ())]
@@ -187,7 +188,7 @@ class _InductorHost(Host):
         limits = tuner.coordesc_tuner
         found: list[Config] = [{"num_warps": warps // 2}]
         found += [{name: size * 2} for name, size in blocks.items()]
-        if tuner.heuristic_type.name != "POINTWISE" and "XBLOCK" in blocks:
+        if "XBLOCK" in blocks:
             found.append({"XBLOCK": blocks["XBLOCK"] * 2, "num_warps": warps // 2})
         if prod(blocks.values()) >= 8 * 32 * warps:
             found.append({"num_warps": warps * 2})

@@ -86,6 +86,12 @@ class _JitHost(Host):
         self._pipeline = next((each for each in in_use if each.key == key), None)
         if key and self._pipeline is None:
             raise Unsuited("it was compiled with passes that are no longer in use")
+        chosen = [
+            source.constants.get((each.num,)) for each in source.fn.params if each.is_constexpr
+        ]
+        pointers = [each.kind for each in self.arguments if each.kind[0] == "*"]
+        shape = metadata["num_warps"], metadata["num_stages"]
+        self.budget = str((self.family, chosen, pointers, shape, key))
         self._source, self._metadata = source, metadata
         self._asm = kernel.asm
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ class KernelRecord:
 
 @dataclass
 class State:
-    """`dispatchers` go by the `id` of a kernel.
+    """`dispatchers` go by the `id` of a kernel, and `kept` counts variants by `Host.budget`.
 
     `first_values` has, for a function's source, each argument's value, or None once it has changed.
     """
@@ -56,6 +56,7 @@ class State:
     settings: Settings
     records: list[KernelRecord] = field(default_factory=list)
     dispatchers: dict[int, Any] = field(default_factory=dict)
+    kept: Counter[str] = field(default_factory=Counter)
     first_values: dict[str, dict[str, int | None]] = field(
         default_factory=lambda: defaultdict(dict)
     )
@@ -79,8 +80,7 @@ def _rows(kernel: KernelRecord) -> Iterator[tuple[str, ...]]:
     if len(name) > _NAME_WIDTH:  # torch.compile's names differ at their ends.
         name = f"{name[: _NAME_WIDTH - 15]}...{name[-12:]}"
     for variant in kernel.variants:
-        verdict = "" if variant.launches else "not used: "
-        yield name, *_numbers(variant), printable(verdict + ", ".join(variant.facts))
+        yield name, *_numbers(variant), printable(", ".join(variant.facts))
         name = ""
     if kernel.stock.launches or not kernel.variants:
         why = kernel.note or "no variant is faster"

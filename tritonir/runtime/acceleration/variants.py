@@ -26,7 +26,8 @@ from tritonir.transforms.accelerate.subject import Plan
 _FILE_NAME = "tritonir-accelerate.json"
 _FORMAT_VERSION = 1
 _WORTH_TUNING_SECONDS = 20e-6
-_HANDICAP = 0.02
+# Folded sizes serve few launches and take a place, so they must win by this much.
+_CONSTANTS_HANDICAP = 1.04
 
 
 class Variant:
@@ -34,11 +35,12 @@ class Variant:
         self.draft, self.runner = draft, runner
         self.record = VariantRecord(draft.facts, draft.condition)
         self.holds = eval(f"lambda a, g: {draft.check}", {})
+        self.handicap = _CONSTANTS_HANDICAP if draft.constants else 1
 
 
 class Workshop:
     def __init__(self, host: Host, settings: Settings) -> None:
-        self._host = host
+        self._host, self.may_time = host, settings.choose == "timing"
         self._texts: dict[str, str] = {}
         self._configs: list[Config] | None = None
         self._effects: list[Effects | None] = []
@@ -71,7 +73,7 @@ class Workshop:
     def fastest(
         self, first: Draft, plan: Plan, call: Call, watch: Stopwatch, stock: float
     ) -> Variant | None:
-        """Of `first` and its rivals. Constants serve fewer launches, so they must win clearly."""
+        """Of `first` and its rivals."""
         rivals = self._rivals(first, plan, call) if stock >= _WORTH_TUNING_SECONDS else ()
         # What the stock block sizes gain by alignment is the measure for later launches.
         drafts = {(each.text, str(each.config)): each for each in (first, *rivals) if each.facts}
@@ -79,9 +81,7 @@ class Workshop:
         if len(variants) < 2:
             return variants[0] if variants else None
         timings = dict(zip(variants, self.time(variants, watch)[1:], strict=True))
-        best = min(
-            variants, key=lambda v: timings[v].variant * (1 + (v.draft.constants > 0) * _HANDICAP)
-        )
+        best = min(variants, key=lambda each: timings[each].variant * each.handicap)
         self._configs = [best.draft.config] if best.draft.config else []
         return best
 
