@@ -105,7 +105,7 @@ def breaks(module, launch, expected, schedules):
 
 
 def reported(module, launch):
-    return {report.kind for report in interpret(module, launch, FIRST_PROGRAM).reports} & set(RULES)
+    return {each.rule for each in tritonir.check(module, launch=launch, select=RULES).findings}
 
 
 def outcomes(path, schedules):

@@ -28,6 +28,7 @@ from tritonir.checks.performance import (
     wide_division,
 )
 from tritonir.checks.subject import Compiled, Outcome, Subject
+from tritonir.checks.synchronisation import deadlock, overwritten_in_use, read_before_wait
 from tritonir.checks.wording import user_position
 from tritonir.diagnostics import Finding, declare_rules
 from tritonir.diagnostics.findings import SourcePosition
@@ -38,6 +39,7 @@ from tritonir.validation.program import TooLarge
 _CORRECTNESS = (
     *(overflow, out_of_bounds, race, unsound_buffer_op),
     *(undefined_lane, false_assumption, miscompile),
+    *(deadlock, read_before_wait, overwritten_in_use),
 )
 _PERFORMANCE = (
     *(narrow_access, uncoalesced, wide_division, bank_conflict),

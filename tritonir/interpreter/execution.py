@@ -48,8 +48,7 @@ class Interpreter:
         self._assumption = RangeAssumption(machine, self._kernel, None)
         if check_hints:
             machine.watchers.append(Hints(machine))
-        if any(dot.attr("isAsync") for dot in module.walk("ttng.warp_group_dot")):
-            machine.watchers.append(DotResults(machine))
+        machine.watchers += DotResults.needed_in(machine)
         if observe:
             machine.watchers.append(_Observer(machine, observe))
         if marked_arguments(self._kernel):

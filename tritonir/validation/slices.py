@@ -34,7 +34,7 @@ class Slicer:
         """All that it takes to compute these values and get to these ops. None is everything."""
         found = self.parts(values, reaching)
         ops = (part for part in found if isinstance(part, Operation))
-        return None if any(map(self._needs_everything, ops)) else found
+        return None if any(map(self.needs_everything, ops)) else found
 
     def parts(self, values: Iterable[Value], reaching: Iterable[Operation]) -> set[Part]:
         """The same, but without what only arrives through memory or calls."""
@@ -55,9 +55,10 @@ class Slicer:
         if channel := self._flow.channel(value):
             yield from channel.incoming
             yield from channel.receivers
-        yield from (user for user in value.users if user.name == "ttng.tensormap_create")
+        makers = (user for user in value.users if user.name == "ttng.tensormap_create")
+        yield from (maker for maker in makers if maker.operands[0] is value)
 
-    def _needs_everything(self, op: Operation) -> bool:
+    def needs_everything(self, op: Operation) -> bool:
         if op.name == "tt.func":
             return op is not self._inputs.kernel.op
         if access := access_of(op):

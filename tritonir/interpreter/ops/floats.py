@@ -191,6 +191,18 @@ def _clamp(op: Operation, machine: Machine) -> Compute:
     return lambda x, low, high: np.fmin(np.fmax(x, low), high)
 
 
+@meaning("ttng.packed_arith")
+def _packed(op: Operation, machine: Machine) -> Compute:
+    """Blackwell's arithmetic on pairs, whose operands may have other types than its result."""
+    dtype = dtype_of(op.result.type)
+    if dtype.itemsize == 1 or any(dtype_of(value.type).itemsize == 1 for value in op.operands):
+        raise Unsupported("'ttng.packed_arith' on types of 8 bits or fewer")
+    functions: dict[str, Compute] = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
+    functions |= {"fma": _fused_multiply_add, "min": np.fmin, "max": np.fmax}
+    function = functions[op.attr("op_kind")]
+    return lambda *operands: function(*(x.astype(np.float32) for x in operands)).astype(dtype)
+
+
 def _unordered(a: Data, b: Data) -> Data:
     return np.isnan(a) | np.isnan(b)
 

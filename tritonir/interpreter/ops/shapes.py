@@ -73,7 +73,7 @@ def _split(op: Operation, machine: Machine) -> Compute:
     return lambda x: (x[..., 0], x[..., -1]) if x.ndim else (x, x)
 
 
-@meaning("tt.gather", "ttg.local_gather")
+@meaning("tt.gather")
 def _gather(op: Operation, machine: Machine) -> Compute:
     source_shape, shape, axis = op.operands[0].type.shape, op.result.type.shape, op.attr("axis")
     size = source_shape[axis]

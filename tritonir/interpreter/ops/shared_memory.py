@@ -2,14 +2,33 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
-from tritonir.interpreter.machine import Compute, Machine, Unsupported
+from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
 from tritonir.interpreter.meanings import by_name, meaning
+from tritonir.interpreter.ops.lanes import ATOMICS
 from tritonir.interpreter.ops.shapes import window
-from tritonir.interpreter.ops.synchronising import WITHOUT_EFFECT
+from tritonir.interpreter.ops.synchronising import WITHOUT_EFFECT, cluster_bases
+from tritonir.interpreter.synchronisation.clocks import Engine
+from tritonir.interpreter.synchronisation.guises import reinterpreting
 from tritonir.ir import Operation
 from tritonir.launches.dtypes import Array, Data, dtype_of, in_full
+
+_READ_RESHAPED = ("ttg.local_load", "ttng.tmem_copy", "ttg.memdesc_reshape")
+
+
+class _Reshaped(NamedTuple):
+    """A view that NumPy has no strides for."""
+
+    source: Array
+    shape: tuple[int, ...]
+
+
+def _source(view: Array | _Reshaped) -> Array:
+    return view.source if isinstance(view, _Reshaped) else view
 
 
 @meaning("rocdl.workitem.id.x", "gpu.thread_id", "ttg.warp_id")
@@ -55,10 +74,47 @@ def _allocate(op: Operation, machine: Machine) -> Compute:
 @meaning("ttg.local_load", "ttng.tmem_load")
 def _load(op: Operation, machine: Machine) -> Compute:
     def load(view: Array, *_: Data) -> Data:
-        machine.sync.access(op, [view])
-        return _with_token(op, view.copy())
+        machine.sync.access(op, [_source(view)])
+        return _with_token(op, np.array(_source(view)).reshape(view.shape))
 
     return load
+
+
+@meaning("ttg.local_gather")
+def _gather(op: Operation, machine: Machine) -> Compute:
+    gather = MEANINGS["tt.gather"](op, machine)
+
+    def read(view: Array, *rest: Data) -> Data:
+        machine.sync.access(op, [view])
+        return gather(np.asarray(view), *rest)
+
+    return read
+
+
+@meaning("ttng.tmem_copy")
+def _copy_to_tensor_memory(op: Operation, machine: Machine) -> Compute:
+    if op.operands[0].type.shape != op.operands[1].type.shape:
+        raise Unsupported("'ttng.tmem_copy' of scales that are not shaped as their target")
+
+    def copy(view: Array, target: Array, barrier: Array | None = None) -> None:
+        def land() -> None:
+            target[...] = _source(view).reshape(target.shape)
+
+        machine.sync.start(op, Engine.TENSOR_CORE, land, [_source(view)], [target])
+        if barrier is not None:
+            machine.sync.arrive(op, barrier, 1, after=Engine.TENSOR_CORE)
+
+    return copy
+
+
+@meaning("ttng.async_shared_store")
+def _store_and_signal(op: Operation, machine: Machine) -> Compute:
+    splits = sum(map(any, cluster_bases(op.operands[1], machine)))
+
+    def store(src: Data, dst: Array, barrier: Array) -> None:
+        machine.sync.deliver(op, barrier, dst.nbytes >> splits, partial(np.copyto, dst, src), dst)
+
+    return store
 
 
 @meaning("ttg.local_store", "ttng.tmem_store")
@@ -71,19 +127,33 @@ def _store(op: Operation, machine: Machine) -> Compute:
     return by_name(op, store)
 
 
-@meaning("ttg.local_scatter")
+@meaning("ttg.local_scatter", "ttg.local_atomic_scatter_rmw")
 def _scatter(op: Operation, machine: Machine) -> Compute:
     shape, axis = op.operands[1].type.shape, op.attr("axis")
     size = op.operands[0].type.shape[axis]
+    combine = ATOMICS[op.attr("atomic_rmw_op")] if op.results and "atomic" in op.name else None
 
-    def scatter(view: Array, values: Data, indices: Data, *_: Data) -> None:
+    def scatter(view: Array, values: Data, indices: Data, *rest: Data) -> Data:
         places = list(np.indices(shape))
         chosen = places[axis] = in_full(indices, shape)
         inside = (chosen >= 0) & (chosen < size)
         text = "out-of-bounds scatter to element {} along an axis of " + str(size)
-        machine.report(op, "out-of-bounds", ~inside, shape, lambda lane: text.format(chosen[lane]))
-        machine.sync.access(op, writes=[view])
-        view[tuple(place[inside] for place in places)] = in_full(values, shape)[inside]
+        active = rest[0] if combine and rest else np.True_
+        strays, inside = active & ~inside, active & inside
+        machine.report(op, "out-of-bounds", strays, shape, lambda lane: text.format(chosen[lane]))
+        targets, given = tuple(place[inside] for place in places), in_full(values, shape)[inside]
+        if combine is None:
+            machine.sync.access(op, writes=[view])
+            view[targets] = given
+            return None
+        # Atomics do not race with each other, so they count as reads.
+        machine.sync.access(op, reads=[view])
+        found, result = np.empty_like(given), np.zeros(shape, view.dtype)
+        for lane, target in enumerate(zip(*targets, strict=True)):
+            found[lane] = view[target]
+            view[target] = combine(found[lane], given[lane])
+        result[inside] = found
+        return result
 
     return scatter
 
@@ -115,10 +185,17 @@ def _tensor_memory_part(op: Operation, machine: Machine) -> Compute:
 
 @meaning("ttg.memdesc_reshape")
 def _reshape(op: Operation, machine: Machine) -> Compute:
-    def reshape(view: Array) -> Array:
-        reshaped = view.reshape(op.result.type.shape)
-        if not np.may_share_memory(view, reshaped):
-            raise Unsupported("'ttg.memdesc_reshape' of a transposed or sliced view")
-        return reshaped
+    def reshape(view: Array) -> Data:
+        reshaped = _source(view).reshape(op.result.type.shape)
+        if np.may_share_memory(_source(view), reshaped):
+            return reshaped
+        if any(user.name not in _READ_RESHAPED for user in op.result.users):
+            raise Unsupported("this use of a 'ttg.memdesc_reshape' of a transposed or sliced view")
+        return _Reshaped(_source(view), reshaped.shape)
 
     return reshape
+
+
+@meaning("ttg.memdesc_reinterpret")
+def _reinterpret(op: Operation, machine: Machine) -> Compute:
+    return reinterpreting(op.operands[0].type, op.result.type)

@@ -222,6 +222,11 @@ class DotResults:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
 
+    @classmethod
+    def needed_in(cls, machine: Machine) -> list[DotResults]:
+        dots = machine.module.walk("ttng.warp_group_dot")
+        return [cls(machine)] if any(dot.attr("isAsync") for dot in dots) else []
+
     def after(self, op: Operation) -> Step | None:
         machine = self._machine
         used = [value for value in op.operands if "nvidia_mma" in _layout_name(value)]

@@ -12,8 +12,9 @@ from tritonir.interpreter.synchronisation.clocks import Clock, Moment
 from tritonir.ir import Operation
 from tritonir.launches.dtypes import Array
 
-_Place = tuple[int, tuple[int, ...], tuple[int, ...]]
-"""A view's offset in bytes, shape and strides."""
+_Place = tuple[int, tuple[int, ...], tuple[int, ...], int]
+"""A view's offset in bytes, shape, strides and size of element."""
+_UNWRITTEN = object()
 
 
 class Access(NamedTuple):
@@ -35,6 +36,7 @@ class Part:
         self.overlaps: list[Part] = [self]
         self.write: Access | None = None
         self.reads: dict[object, Access] = {}
+        self._guise: object = _UNWRITTEN
 
     def conflicts(self, clock: Clock, *, is_write: bool) -> Iterator[Access]:
         """Earlier accesses that are not known to be over."""
@@ -51,6 +53,17 @@ class Part:
             is_empty = not any(part.write for part in self.overlaps)
             self.reads[access.end.counter] = access._replace(finds_nothing=is_empty)
 
+    def note_guise(self, access: Access, guise: object, *, matters: bool) -> None:
+        """Elements are kept in row order, so they cannot be written in one and read in another."""
+        if access.is_write:
+            for part in self.overlaps:
+                if part._guise != guise:
+                    part._guise = _UNWRITTEN
+            self._guise = guise
+        elif matters and any(part._guise not in (guise, _UNWRITTEN) for part in self.overlaps):
+            lack = "reading a reinterpreted buffer that was written under another layout"
+            raise access.op.error(f"the interpreter lacks {lack}")
+
 
 class History:
     """Holds no reference to the array, so that a loop's allocations do not pile up."""
@@ -62,13 +75,13 @@ class History:
         self._start = array.ctypes.data
 
     def part(self, view: Array) -> Part:
-        place = view.ctypes.data - self._start, view.shape, view.strides
+        place = view.ctypes.data - self._start, view.shape, view.strides, view.itemsize
         if place not in self.parts:
             whole = self.array()
             assert whole is not None
             part = Part(self._name_of(whole, view, place[0]))
-            for (offset, shape, strides), other in self.parts.items():
-                if np.shares_memory(view, np.ndarray(shape, view.dtype, whole, offset, strides)):
+            for (offset, shape, strides, size), other in self.parts.items():
+                if np.shares_memory(view, np.ndarray(shape, f"u{size}", whole, offset, strides)):
                     part.overlaps.append(other)
                     other.overlaps.append(part)
             self.parts[place] = part

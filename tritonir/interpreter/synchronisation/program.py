@@ -6,9 +6,12 @@ import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
+
 from tritonir.interpreter.synchronisation import reports
 from tritonir.interpreter.synchronisation.barriers import Barrier
 from tritonir.interpreter.synchronisation.clocks import Clock, Engine, Moment, Queue
+from tritonir.interpreter.synchronisation.guises import guise_of
 from tritonir.interpreter.synchronisation.hazards import Access, History, Part
 from tritonir.interpreter.synchronisation.partitions import Partition, Wait, interleave
 from tritonir.interpreter.synchronisation.reports import Fault
@@ -22,9 +25,13 @@ _PIPELINED = (Engine.WARP_GROUP_DOT, Engine.TENSOR_CORE)
 
 
 class Synchroniser:
-    """`partition` is the one that is running. `faults` are the first of each rule at each op."""
+    """`partition` is the one that is running. `faults` are the first of each rule at each op.
 
-    def __init__(self, warps: int) -> None:
+    Without `moves_data`, asynchronous work is followed but not done.
+    """
+
+    def __init__(self, warps: int, *, moves_data: bool = True) -> None:
+        self._moves_data = moves_data
         self.partition = Partition("the default partition", warps)
         self.faults: dict[tuple[Operation, str], Fault] = {}
         self._histories: dict[int, History] = {}
@@ -64,7 +71,8 @@ class Synchroniser:
         self, op: Operation, engine: Engine, effect: Effect, reads: Views = (), writes: Views = ()
     ) -> None:
         self._touch(op, self.partition.queue(engine).start(), reads, writes)
-        effect()
+        if self._moves_data:
+            effect()
 
     def commit(self, engine: Engine) -> Moment:
         """Close a group of what was started. Gives a token for it."""
@@ -97,7 +105,8 @@ class Synchroniser:
         if barrier := self._barrier(op, view):
             self._touch(op, barrier.next_end, (), [target])
             self._signal(op, barrier, barrier.next_end, 0, -size)
-        effect()
+        if self._moves_data:
+            effect()
 
     def parity(self, op: Operation, view: Array) -> int:
         barrier = self._barrier(op, view)
@@ -150,15 +159,20 @@ class Synchroniser:
 
     def _part(self, view: Array) -> Part | None:
         """None for a view that was out of bounds, which has been reported."""
-        history = self._histories.get(id(view if view.base is None else view.base))
+        whole = view
+        while isinstance(whole.base, np.ndarray):
+            whole = whole.base
+        history = self._histories.get(id(whole))
         return history.part(view) if history else None
 
     def _touch(self, op: Operation, end: Moment, reads: Views, writes: Views) -> None:
         made = partial(Access, op, self.partition.name, end)
         for access, views in ((made(False), reads), (made(True), writes)):
-            for part in filter(None, map(self._part, views)):
-                self._check(access, part)
-                part.record(access)
+            for view in views:
+                if part := self._part(view):
+                    self._check(access, part)
+                    part.record(access)
+                    part.note_guise(access, guise_of(view), matters=self._moves_data)
 
     def _check(self, access: Access, part: Part) -> None:
         counter = access.end.counter
