@@ -8,7 +8,7 @@
 !tile = tensor<32x32xf32, #layout>
 module attributes {"ttg.num-warps" = 1 : i32, ttg.target = "cuda:80"} {
   tt.func public @f(%tile: !tile) {
-    // expected-remark @below {{no conflicts, cost 32 (was 8-way, cost 256) [swizzled]}}
+    // expected-remark @below {{no conflicts, cost 32 (was 8-way, cost 256); fix: in Gluon, allocate it with `gl.SwizzledSharedLayout(4, 1, 8, [1, 0])` [swizzled]}}
     %buffer = ttg.local_alloc %tile : (!tile) -> !ttg.memdesc<32x32xf32, #shared, #ttg.shared_memory>
     tt.return
   }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 from tritonir.analysis.integers.axis_info import AxisAnalysis, AxisInfo
@@ -10,7 +11,7 @@ from tritonir.analysis.integers.axis_rules import added, step_of
 from tritonir.analysis.performance.strides import Strides
 from tritonir.dialects import access_of
 from tritonir.ir import FloatType, Module, Operation, PointerType, Value, bit_width
-from tritonir.layouts import DistributedLayout, LayoutError, layout_of
+from tritonir.layouts import Blocked, DistributedLayout, LayoutError, layout_of, tiling
 from tritonir.layouts.base import MAX_VECTOR_BITS
 from tritonir.targets import Target, target_of
 
@@ -79,6 +80,34 @@ def global_access(
     lines, ideal = _lines(distances, elements, bits // 8, line)
     count = _instruction_count(op, addresses, linear.bases["register"], elements, axes, target)
     return GlobalAccess(op, bits, elements, count, lines, ideal, None in distances, limit)
+
+
+def coalesced_layout(op: Operation, axes: AxisAnalysis) -> Blocked | None:
+    """For an access whose blocked layout goes across memory, one that goes along it."""
+    access = access_of(op)
+    assert access is not None
+    addresses = access.offsets or access.address
+    layout, info = layout_of(addresses.type), _address_info(access.address, addresses, axes)
+    axis = info.contiguity.index(max(info.contiguity))
+    if not isinstance(layout, Blocked) or info.contiguity[layout.order[0]] == info.contiguity[axis]:
+        return None
+    left = list(tiling.shape_per_cta(addresses.type.shape, layout.cga))
+    order = (axis, *(other for other in layout.order if other != axis))
+    totals = prod(layout.threads_per_warp), prod(layout.warps_per_cta)
+    aligned = min(info.divisibility[axis], MAX_VECTOR_BITS // 8) // step_of(access.address.type)
+    vector = max(min(info.contiguity[axis], aligned, prod(left) // prod(totals)), 1)
+    if vector == 1 and prod(left) <= totals[0]:
+        return None
+
+    def dealt(count: int) -> tuple[int, ...]:
+        """Each axis takes what it can, in order, and the last takes the rest."""
+        shares = [1] * len(left)
+        for each in order:
+            shares[each] = count if each == order[-1] else min(count, left[each])
+            count, left[each] = count // shares[each], max(left[each] // shares[each], 1)
+        return tuple(shares)
+
+    return Blocked(dealt(vector), dealt(totals[0]), dealt(totals[1]), order, layout.cga)
 
 
 def _instruction_count(
