@@ -29,6 +29,9 @@ from tritonir.semantics.ranges import Range, signed_limits
 
 _POINTER_CASTS = ("tt.bitcast", "tt.int_to_ptr", "tt.ptr_to_int")
 _MONOTONE = ("arith.divsi", "arith.shrsi", "arith.minsi", "arith.maxsi")
+_KEEPING_BLOCKS = frozenset(
+    f"arith.{name}" for name in ("divsi", "divui", "remsi", "remui", "shrsi", "shrui", "andi")
+)
 _COMPUTED = frozenset(
     (*BINARY_OPS, *CAST_OPS, *_POINTER_CASTS, "tt.addptr", "arith.select", "arith.cmpi")
 )
@@ -149,6 +152,8 @@ class SplitRules:
             return self._resize(op, first)
         if name in ("arith.muli", "arith.shli"):
             return self._product(op, *operands)
+        if name in _KEEPING_BLOCKS and (found := self._within_block(op, *operands)):
+            return found
         if name in _MONOTONE:
             return self._monotone(op, *operands)
         if name == "arith.ori" and has_disjoint_bits(*map(self._ranges.at(op).of, op.operands)):
@@ -244,6 +249,31 @@ class SplitRules:
         scalar = op.result.type.scalar
         uniform = source.uniform and Uniform.computed(name, scalar, (source.uniform,), op)
         return Split(uniform, source.lanes, source.needs, is_exact=name == "arith.extsi")
+
+    def _within_block(self, op: Operation, left: Split, right: Split) -> Split | None:
+        """u + n, where 2^k divides u and 0 <= n < 2^k, has u's high bits and n's low ones.
+
+        So for a multiple d of 2^k, the quotient is that of u, and the remainder is that of u plus
+        n. Signed division rounds the other way below zero, where this does not hold.
+        """
+        if left.uniform is None or left.lanes is None or right.lanes:
+            return None
+        (low, high), by = left.lanes.span, self._scalar(op, 1, right)
+        if low < 0 or high >= 1 << min(left.uniform.range.zeros, by.range.bits - 1):
+            return None
+        low_bits, number = int(high).bit_length(), by.range.value
+        if op.name == "arith.andi":
+            keeps_block = number is not None and (number + 1) % (1 << low_bits) == 0
+        elif op.name in ("arith.shrsi", "arith.shrui"):
+            keeps_block = number is not None and low_bits <= number < by.range.bits
+        else:
+            is_natural = "ui" in op.name or self._ranges.at(op).of(op.operands[0]).smin >= 0
+            keeps_block = is_natural and by.range.zeros >= low_bits
+        if not keeps_block:
+            return None
+        uniform = Uniform.computed(op.name, by.type, (left.uniform, by), op)
+        lanes = left.lanes if op.name in ("arith.andi", "arith.remsi", "arith.remui") else None
+        return Split(uniform, lanes, left.needs | right.needs, is_exact=True)
 
     def _monotone(self, op: Operation, left: Split, right: Split) -> Split | None:
         """f(u + n) is within n of f(u), for a division or clamp f by a scalar."""

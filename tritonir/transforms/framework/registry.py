@@ -27,6 +27,7 @@ BUILT_IN = {
     "multiply-to-divide": "accelerate:MultiplyToDivide",
     "buffer-ops": "addressing.buffer_ops:BufferOps",
     "rebase-pointers": "addressing.rebase_pointers:RebasePointers",
+    "scalar-loads": "addressing.scalar_loads:ScalarLoads",
     "lower-buffer-ops": "addressing.lower_buffer_ops:LowerBufferOps",
     "lift-to-ttir": "lift_to_ttir:LiftToTTIR",
     "optimize-swizzle": "layout.optimize_swizzle:OptimizeSwizzle",
