@@ -19,6 +19,7 @@ from tritonir.runtime.compiler import (
     chosen_target,
     compile_module,
 )
+from tritonir.runtime.installed import installed_triton
 from tritonir.runtime.worker import DEFAULT_TIMEOUT, TIMEOUT_VARIABLE, time_limit
 from tritonir.targets import Target, parse_target
 
@@ -132,13 +133,16 @@ def _kind_to_emit(arguments: argparse.Namespace, target: Target) -> str | None:
 
 
 def _report(compiled: CompiledModule) -> str:
-    stats = compiled.stats
+    stats, is_amd = compiled.stats, compiled.target.backend == "hip"
     rows = {
         "kernel": compiled.name,
         "target": compiled.target,
+        "triton": ".".join(map(str, installed_triton().version)),
         "registers": stats.registers,
         "scalar registers": stats.scalar_registers,
         "spills": stats.spills,
+        "vector spills": stats.vector_spills if is_amd else None,
+        "scalar spills": stats.scalar_spills if is_amd else None,
         "shared memory": f"{stats.shared_bytes} bytes",
         "occupancy": stats.occupancy and f"{stats.occupancy} waves per SIMD",
         "instructions": stats.instructions,

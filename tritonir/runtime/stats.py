@@ -17,8 +17,9 @@ class Stats:
     """Static figures of one compiled kernel: each instruction counts once, however often it runs.
 
     `registers` are the vector registers of a thread, `spills` the registers that did not fit,
-    and `occupancy` the waves per SIMD that the registers allow. `scalar_registers` and
-    `occupancy` are None on NVIDIA.
+    and `occupancy` the waves per SIMD that the registers allow. `scalar_spills` of the spills are
+    scalar registers, which go to lanes of a vector register; the `vector_spills` go to memory.
+    `scalar_registers` and `occupancy` are None on NVIDIA.
     """
 
     registers: int
@@ -29,6 +30,11 @@ class Stats:
     instructions: int
     branches: int
     opcodes: Mapping[str, int]
+    scalar_spills: int = 0
+
+    @property
+    def vector_spills(self) -> int:
+        return self.spills - self.scalar_spills
 
 
 def amd_stats(assembly: str, shared_bytes: int) -> Stats:
@@ -48,6 +54,7 @@ def amd_stats(assembly: str, shared_bytes: int) -> Stats:
         instructions=opcodes.total(),
         branches=sum(n for name, n in opcodes.items() if name.startswith("s_cbranch")),
         opcodes=opcodes,
+        scalar_spills=field(".sgpr_spill_count"),
     )
 
 
