@@ -36,6 +36,21 @@ def ir_arguments(module, call):
     return [call.args[kernel.argument_name(index)] for index in range(len(kernel.arguments))]
 
 
+def context_for(module, call, *, large=False):
+    """Shows the passes the launch, so that they choose conditions that admit its views."""
+
+    def described(value):
+        if not isinstance(value, torch.Tensor):
+            return {"float" if isinstance(value, float) else "int": value}
+        elements = 2**31 if large else value.untyped_storage().nbytes() // value.element_size()
+        place = {"elements": elements, "start": value.storage_offset()}
+        return {"buffer": {"dtype": ELEMENT_TYPES[value.dtype], **place}}
+
+    arguments = list(map(described, ir_arguments(module, call)))
+    launch = tritonir.Launch.from_json({"grid": list(call.grid), "args": arguments})
+    return tritonir.PassContext(launch=launch)
+
+
 def run_on_cpu(module, call, **options):
     """Interpret the module, and put what it writes into the call's tensors."""
     launch = tritonir.Launch.of(call.grid, *ir_arguments(module, call))
@@ -53,7 +68,7 @@ class Interpreted:
     def __call__(self, call):
         module = ttgir(call, self.target)
         if self.passes:
-            tritonir.run_passes(module, self.passes)
+            tritonir.run_passes(module, self.passes, context_for(module, call))
         run_on_cpu(module, call)
 
 
@@ -66,9 +81,10 @@ class Retargeted:
 
     def __call__(self, call):
         module = ttgir(call, "gfx942", large=self.large)
-        key = str(module), call.args.get("num_stages", 3)
+        views = [bool(t.storage_offset()) for t in call.args.values() if torch.is_tensor(t)]
+        key = str(module), call.args.get("num_stages", 3), *views
         if key not in self._loaded:
-            tritonir.run_passes(module, BUFFER_OPS)
+            tritonir.run_passes(module, BUFFER_OPS, context_for(module, call, large=self.large))
             # gfx942 widens these fp8 operands and f16 sums; Hopper can do as the source says.
             self._loaded[key] = module, CudaKernel(module, num_stages=key[1], narrow_dots=True)
         module, kernel = self._loaded[key]

@@ -41,10 +41,10 @@ def store_at(offsets, type_="I", mask=None):
       tt.store %at, %data{f", {mask}" if mask else ""} : P"""
 
 
-def converted(module, *assumptions, **options):
-    """A converted copy, and the remarks on its accesses."""
+def converted(module, *assumptions, like=None, **options):
+    """A converted copy, and the remarks on its accesses. `like` is an example launch."""
     copy = tritonir.parse(str(module), filename=module.filename, version=module.version)
-    context = tritonir.PassContext(assumptions)
+    context = tritonir.PassContext(assumptions, launch=like)
     tritonir.run_passes(copy, tritonir.BufferOps(**options), context)
     return copy, [remark for remark in context.remarks if remark.status != "note"]
 

@@ -17,7 +17,7 @@ pytest.importorskip("triton")
 
 ROOT = Path(__file__).parents[2]
 CHIPS = {"gfx90a": "gfx90a", "gfx942": "gfx942, gfx950", "gfx950": "gfx942, gfx950"}
-CHIPS |= {"gfx1100": "gfx11", "gfx1200": "gfx120x"}
+CHIPS |= {"gfx1100": "gfx11", "gfx1200": "gfx120x, gfx1250", "gfx1250": "gfx120x, gfx1250"}
 
 
 def run_under(version, triton_env, *arguments):
@@ -62,7 +62,7 @@ def should_convert(target, name, version):
     is_newer_cdna = target in ("gfx942", "gfx950")
     if kind in ("add", "cas"):
         if version == "3.9":
-            return target != "gfx1200"
+            return not target.startswith("gfx12")
         return is_newer_cdna and policy in ("relaxed", "acq_rel")
     if kind == "copy" or policy in ("plain", "evict_first", "evict_last"):
         return True

@@ -1,6 +1,5 @@
 """The pass on the reference kernel, the hard cases and the corpus."""
 
-import json
 import subprocess
 import sys
 from collections import Counter
@@ -70,7 +69,8 @@ def test_every_case_keeps_its_memory(guard, trust, shared):
         after, remarks = converted(before, guard=guard, trust=trust, atomics=True)
         if path.name.startswith("safe_"):
             assert {remark.status for remark in remarks} == {"converted"}, path.name
-            assert "guarded" not in {remark.reason for remark in remarks}, path.name
+            # Only to share descriptors does guard=launch ask for something.
+            assert guard == "launch" or "guarded" not in {r.reason for r in remarks}, path.name
         condition = launch_condition(after.kernel)
         if condition and condition.failures(launch.arguments, launch.grid):
             assert path.name.startswith("unsafe_")
@@ -95,7 +95,7 @@ def test_every_converted_case_compiles(shared):
         ("large", {}, 0.75),
         ("large", {"guard": "launch"}, 0.95),
         ("small", {}, 0.85),
-        ("small", {"guard": "launch"}, 0.95),
+        ("small", {"guard": "launch"}, 0.997),
         ("small", {"trust": "all"}, 0.997),
     ],
 )
@@ -105,9 +105,8 @@ def test_reach_with_guards_that_admit_every_recorded_launch(mode, options, share
         after, remarks = converted(tritonir.load(path), atomics=True, **options)
         statuses.update(remark.status for remark in remarks)
         if condition := launch_condition(after.kernel):
-            recorded = json.loads(path.with_suffix(".launch.json").read_text())
-            integers = [argument.get("int") for argument in recorded["args"]]
-            assert condition.failures(integers, recorded["grid"]) == [], path.name
+            recorded = Launch.load(path.with_suffix(".launch.json"))
+            assert condition.failures(recorded.arguments, recorded.grid) == [], path.name
     assert statuses.total() == MAIN_SET_ACCESSES
     assert statuses["converted"] >= share * MAIN_SET_ACCESSES
 

@@ -25,6 +25,7 @@ from triton.experimental.gluon import language as gl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from tritonir.runtime import PassHook, PassWarning, use_passes
+from tritonir.runtime.arguments import TensorArgument
 from tritonir.runtime.jit.report import reports
 from tritonir.runtime.jit.selection import in_use
 from tritonir.transforms.framework.base import Pass
@@ -119,7 +120,7 @@ def test_a_warm_disk_cache_is_used_and_keeps_remarks_and_the_guard(gather, monke
     monkeypatch.setattr("tritonir.runtime.jit.patches.Compilation", None)  # Compiling would raise.
     with use_passes(GUARDED) as hook:
         launch(gather)
-    assert "stride" in hook.kernels[0].condition
+    assert "x_ptr" in hook.kernels[0].condition
     (load,) = (remark for remark in hook.remarks if remark.op_name == "tt.load")
     assert (load.status, load.position.file) == ("converted", __file__)
 
@@ -175,10 +176,9 @@ def test_preload_compiles_for_the_pipeline_in_use(gather, monkeypatch, recorded,
         assert launch(gather) == recorded
 
 
-@pytest.mark.parametrize(("arch", "lanes"), [("gfx908", 64), ("gfx1250", 32)])
-def test_a_chip_without_our_rules_keeps_tritons_buffer_ops(gather, arch, lanes):
+def test_a_chip_without_our_rules_keeps_tritons_buffer_ops(gather):
     def assembly():
-        kernel = triton.compile(source_of(gather), GPUTarget("hip", arch, lanes), {"num_warps": 1})
+        kernel = triton.compile(source_of(gather), GPUTarget("hip", "gfx908", 64), {"num_warps": 1})
         return kernel.asm["amdgcn"]
 
     stock = assembly()
@@ -218,12 +218,34 @@ def test_assumes_and_pointer_range_reach_the_pass(knob, monkeypatch):
     assert loads_run() == {"buffer"}
 
 
-def test_a_launch_that_fails_the_condition_runs_the_original(gather):
+def test_a_view_that_fails_the_condition_gets_a_variant_that_admits_it(gather):
     with use_passes(GUARDED) as hook:
         assert (launch(gather), loads_run()) == (1, {"buffer"})
-        assert (launch(gather, stride=-2, start=2 * N), loads_run()) == (1, {"global"})
-        assert (launch(gather), loads_run()) == (1, {"buffer"})
-    assert hook.kernels[0].fallbacks == 1
+        for start in (2 * N, 3 * N):
+            assert (launch(gather, stride=-2, start=start), loads_run()) == (1, {"buffer"})
+    first, second = hook.kernels
+    assert ("bytes_before(x_ptr) == 0" in first.condition, first.fallbacks) == (True, 0)
+    assert "bytes_before(x_ptr) <= 1073741824" in second.condition
+
+
+def test_a_launch_that_fails_the_condition_loses_only_the_access_that_needs_it(gather):
+    x, _ = host.to_device(VALUES, start=2 * N, storage_bytes=2**33)
+    out, result = host.zeros(N)
+    with use_passes(GUARDED) as hook:
+        for stride, kind in ((1000, "buffer"), (-2, "global"), (3, "buffer"), (-3, "global")):
+            gather[(1,)](x, out, stride, BLOCK=N // 2, num_warps=1)
+            assert (loads_run(), "buffer_store" in device.launched[-1]) == ({kind}, True)
+    assert np.array_equal(result[: N // 2], VALUES[2 * N :: -3][: N // 2] + 1)
+    assert [report.fallbacks for report in hook.kernels] == [2, 0]
+    assert "stride = -2" in str(hook.kernels[1].remarks[0])
+
+
+def test_a_tensor_that_hides_its_storage_fails_the_condition_on_it(gather):
+    x, out = host.to_device(VALUES, start=2 * N)[0], host.zeros(N)
+    with use_passes(GUARDED):
+        hidden = TensorArgument(x.dtype, x.address, x.storage_bytes)
+        gather[(1,)](hidden, out[0], -2, BLOCK=N, num_warps=1)
+    assert np.array_equal(out[1], VALUES[2 * N : 0 : -2] + 1)
 
 
 def test_a_kernel_object_stays_guarded_after_the_block(gather):
@@ -240,7 +262,7 @@ def test_a_kernel_object_stays_guarded_after_the_block(gather):
 
 @pytest.mark.parametrize("origin", ["triton.compile", "warmup", "a launch"])
 def test_code_taken_out_of_a_kernel_is_right_under_any_launcher(gather, origin):
-    x, _ = host.to_device(VALUES, start=2 * N)
+    x, _ = host.to_device(VALUES, start=2 * N, storage_bytes=2**33)
     out, result = host.zeros(N)
     with use_passes(GUARDED) as hook:
         if origin == "triton.compile":
@@ -285,7 +307,7 @@ def test_the_condition_finds_its_arguments_among_tuples_constants_and_ones():
         lanes = tl.arange(0, BLOCK)
         tl.store(pointers[1] + lanes * strides[0], tl.load(pointers[0] + lanes * strides[1]) * one)
 
-    x, _ = host.to_device(VALUES, start=2 * N)
+    x, _ = host.to_device(VALUES, start=2 * N, storage_bytes=2**33)
     out, result = host.zeros(N)
     with use_passes(GUARDED):
         for stride, kind in ((3, "buffer"), (-2, "global")):

@@ -22,7 +22,9 @@ def condition_failures(kernel: Function, launch: Launch) -> list[Report]:
     condition = launch_condition(kernel)
     if condition is None:
         return []
-    advice = "run the original kernel for this launch, or convert it with guard=kernel"
+    advice = (
+        "run the original kernel for this launch, or convert it with --for-launch or guard=kernel"
+    )
     return [
         Report("condition", kernel.op.diagnostic(f"the launch fails the condition: {text}", advice))
         for text in condition.failures(launch.arguments, launch.grid)

@@ -65,6 +65,7 @@ class _Reader:
                     clause
                     for operator, left, right in zip(operators, sides, sides[1:], strict=False)
                     for clause in self._compared(node, operator, left - right)
+                    if not (clause.as_symbol and clause.as_symbol.kind in POINTER_KINDS)
                 ]
         raise _refusal(node, "a comparison such as `stride >= 0`, or several joined by `and`,")
 

@@ -18,6 +18,7 @@ from tritonir.launches.polynomials import (
     reduced,
     signs_needed,
 )
+from tritonir.launches.storage import STORAGE_FIGURES, UNKNOWN_BYTES
 from tritonir.semantics.ranges import Range
 
 GUARD_ATTRIBUTE = "tritonir.guard"
@@ -60,24 +61,35 @@ class Condition:
         def value_of(symbol: Symbol) -> int:
             if symbol.kind == "address":
                 return address_of(arguments[symbol.number])
+            if symbol.kind in STORAGE_FIGURES:
+                return STORAGE_FIGURES[symbol.kind](arguments[symbol.number])
             if symbol.kind != "argument":
                 return sizes[symbol.number] - 1
             return Range.constant(self._bits(symbol), int(arguments[symbol.number])).smin
+
+        def shown(symbol: Symbol) -> int | str:
+            is_unknown = symbol.kind in STORAGE_FIGURES and value_of(symbol) == UNKNOWN_BYTES
+            return "unknown (give the tensor itself)" if is_unknown else value_of(symbol)
 
         found = []
         for clause in self.clauses:
             if clause.evaluate(value_of) < 0:
                 inputs = dict.fromkeys(clause.inputs())
-                values = ", ".join(f"{self.name_of(s)} = {value_of(s)}" for s in inputs)
+                values = ", ".join(f"{self.name_of(s)} = {shown(s)}" for s in inputs)
                 found.append(f"{_comparison(clause, self.name_of)} is false with {values}")
         return found
 
     def python_source(self, arguments: Sequence[str], grid: Sequence[str]) -> str:
-        """An expression over the given ones, a pointer's being its address. It has no IR text."""
+        """An expression over the given ones, a pointer's being its address. It has no IR text.
+
+        Its place in its storage goes by a name made from that one, such as `bytes_before_a0`.
+        """
 
         def name_of(symbol: Symbol) -> str:
             if symbol.kind in ("argument", "address"):
                 return arguments[symbol.number]
+            if symbol.kind in STORAGE_FIGURES:
+                return f"{symbol.kind}_{arguments[symbol.number]}"
             return f"({grid[symbol.number]} - 1)"
 
         # The kernel reads an unsigned argument with its top bit set as negative.
@@ -128,6 +140,8 @@ def _comparison(clause: Polynomial, name_of: Callable[[Symbol], str]) -> str:
             return f"{number.factor_text(name_of)} % {divisor} == 0"
     constant = clause.constant_term
     variable = clause - constant
+    if (symbol_ := (-clause).as_symbol) and symbol_.kind in POINTER_KINDS:
+        return f"{name_of(symbol_)} == 0"
     if sum(variable.terms.values()) < 0 or (
         constant > 0 and min(variable.terms.values(), default=0) < 0
     ):

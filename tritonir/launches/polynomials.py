@@ -7,7 +7,7 @@ from math import gcd, prod
 
 Interval = tuple[int, int]
 GRID_AXES = "xyz"
-POINTER_KINDS = ("address",)
+POINTER_KINDS = ("address", "bytes_before", "bytes_after")
 """What a condition can say of a pointer argument. None is ever negative."""
 _ANY_ARGUMENT = (-(2**63), 2**63 - 1)
 _ANY_LAST_PROGRAM = (0, 2**31 - 2)

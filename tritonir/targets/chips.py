@@ -99,6 +99,8 @@ AMD_CHIPS = {
         "gfx1250",
         shared_kib=320,
         banks=Banks(64, 64),
+        # Its buffer atomics have one scope, whichever is asked for.
+        buffers=BufferSupport(None, (3, 8)),
         transposing={
             16: TransposingRead("ds_load_tr16_b128", 128, 0, 0),
             8: TransposingRead("ds_load_tr8_b64", 64, 2, 1),

@@ -10,7 +10,7 @@ module attributes {"ttg.num-warps" = 1 : i32, "ttg.threads-per-warp" = 64 : i32,
     %ids = tt.load %table : tensor<64x!tt.ptr<i32>, #layout>
     %xs = tt.splat %x : !tt.ptr<f32> -> !pointers
     %at = tt.addptr %xs, %ids : !pointers, !ints
-    // expected-remark @below {{depend on `%ids`, which is read from memory, so its lanes may be 2 GiB apart}}
+    // expected-remark @below {{it is a gather: `%ids` is read from memory for each lane}}
     // expected-remark @below {{[offset-range]}}
     %v = tt.load %at : !pointers
     tt.return

@@ -1,5 +1,8 @@
 """What torch would be to the JIT: an active driver, and tensors on the device."""
 
+from dataclasses import dataclass
+from types import SimpleNamespace
+
 import numpy as np
 import triton
 from runtime.hip_stand_in import device
@@ -16,6 +19,22 @@ def activate():
     HIPBackend.is_within_2gb = staticmethod(is_within_2gb)  # 3.6's imports torch
 
 
+@dataclass(frozen=True)
+class Tensor(TensorArgument):
+    """It says where it lies in its storage, as torch's do."""
+
+    start: int
+
+    def storage_offset(self):
+        return self.start
+
+    def element_size(self):
+        return self.dtype.itemsize
+
+    def untyped_storage(self):
+        return SimpleNamespace(nbytes=self.ptr_range, size=self.ptr_range)
+
+
 def to_device(values, start=0, storage_bytes=None):
     """Gives a kernel argument that points to element `start`, and the device's own array.
 
@@ -25,7 +44,7 @@ def to_device(values, start=0, storage_bytes=None):
     address = device.allocate(size)
     contents = device.live[address].view(values.dtype)
     contents[: len(values)] = values
-    return TensorArgument(values.dtype, address + start * values.itemsize, size), contents
+    return Tensor(values.dtype, address + start * values.itemsize, size, start), contents
 
 
 def zeros(count):

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import functools
-import operator
-import re
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from triton.compiler import CompiledKernel
 
-from tritonir.launches.conditions import Condition
+from tritonir.runtime.jit.choosing import Chooser, Places, Record, leaves
 from tritonir.runtime.jit.report import METADATA_KEY, KernelReport
 
 Launcher = Callable[..., Any]
@@ -19,13 +17,6 @@ Launcher = Callable[..., Any]
 # values for profilers, and then the kernel's arguments.
 _ARGUMENTS = 9
 _FIGURES = ("n_regs", "n_spills", "n_max_threads")
-_REMEMBERED_LAUNCHES = 256
-
-
-def check_source(condition: Condition, argument_count: int) -> str:
-    """The condition in Python, on `a0`, `a1`... for the IR's arguments and `g0`... for the grid."""
-    arguments = [f"a{index}" for index in range(argument_count)]
-    return condition.python_source(arguments, [f"g{axis}" for axis in range(3)])
 
 
 def can_check(source: Any) -> bool:
@@ -46,14 +37,14 @@ class GuardedKernel(CompiledKernel):  # type: ignore[misc]
         unchecked: Any,
         report: KernelReport,
         *,
-        compile_fallback: Callable[[], Any],
+        compile_for: Callable[[Any], Any],
         compile_exported: Callable[[], Any],
     ) -> None:
         self.unchecked, self.name, self.src = unchecked, unchecked.name, unchecked.src
         self.launch_metadata = unchecked.launch_metadata
         self._init_handles = unchecked._init_handles
         self._report = report
-        self._fallback = functools.cache(lambda: _launcher_of(compile_fallback()))
+        self._compile_for = compile_for
         self._exported = functools.cache(compile_exported)
 
     def __del__(self) -> None:
@@ -61,12 +52,21 @@ class GuardedKernel(CompiledKernel):  # type: ignore[misc]
 
     @functools.cached_property
     def run(self) -> Launcher:
-        def fall_back(*call: Any) -> Any:
-            self._report.fallbacks += 1
-            return self._fallback()(*call)
+        def with_record(kernel: Any) -> tuple[Launcher, Record]:
+            return _launcher_of(kernel), getattr(kernel.metadata, METADATA_KEY)
 
-        record = getattr(self.unchecked.metadata, METADATA_KEY)
-        return _guarded(self.src.signature, record, fall_back, _launcher_of(self.unchecked))
+        places = Places(list(_passed(self.src.signature)), [f"call[{axis}]" for axis in range(3)])
+        compile_for, report = self._compile_for, self._report
+        choose = Chooser(
+            places, with_record(self.unchecked), lambda launch: with_record(compile_for(launch))
+        ).choose
+
+        def launch(*call: Any) -> Any:
+            launcher, converts_less = choose(call)
+            report.fallbacks += converts_less
+            return launcher(*call)
+
+        return launch
 
     @property
     def function(self) -> Any:
@@ -111,44 +111,7 @@ def _launcher_of(kernel: Any) -> Launcher:
     )
 
 
-def _guarded(
-    signature: dict[Any, Any], record: dict[str, Any], original: Launcher, rewritten: Launcher
-) -> Launcher:
-    """Generated code that remembers its answers, since this runs at every launch."""
-    passed = list(_passed(signature))
-    if len(passed) != record["arguments"]:
-        return original
-    inputs = {f"g{axis}": (f"call[{axis}]", "i32") for axis in range(3)}
-    inputs |= {f"a{index}": argument for index, argument in enumerate(passed)}
-    used = {name: inputs[name] for name in re.findall(r"\b[ag]\d+\b", record["check"])}
-    check = eval(f"lambda {', '.join(used)}: {record['check']}", {})
-    widths = [int(kind[1:]) for _, kind in used.values()]
-
-    @functools.lru_cache(_REMEMBERED_LAUNCHES)
-    def choose(*values: int) -> Launcher:
-        return rewritten if check(*map(_as_received, values, widths)) else original
-
-    values = ", ".join(f"index({place})" for place, _ in used.values())
-    namespace = {"choose": choose, "index": operator.index}
-    launch: Launcher = eval(f"lambda *call: choose({values})(*call)", namespace)
-    return launch
-
-
 def _passed(signature: dict[Any, Any]) -> Iterator[tuple[str, str]]:
     """For each argument of the IR, where it is in a launcher's `call`, and its type."""
     for position, kind in enumerate(signature.values(), _ARGUMENTS):
-        yield from _leaves(f"call[{position}]", kind)
-
-
-def _leaves(place: str, kind: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(kind, tuple):
-        for position, inner in enumerate(kind):
-            yield from _leaves(f"{place}[{position}]", inner)
-    elif kind != "constexpr":
-        yield place, kind
-
-
-def _as_received(value: int, bits: int) -> int:
-    """The IR sees an integer cut to its width and signed, whatever Python passed."""
-    half = 1 << bits - 1
-    return value & 1 if bits == 1 else (value + half) % (2 * half) - half
+        yield from leaves(f"call[{position}]", kind)

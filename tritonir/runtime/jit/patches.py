@@ -97,13 +97,13 @@ def compile_checked(
         return kernel
 
     def compile_variant(variant: Pipeline) -> Any:
-        with pinned(variant):
+        with pinned(variant, source):
             return compile_source(source, target=named["target"], options=named["options"])
 
     return guard.GuardedKernel(
         kernel,
         reports[pipeline.key][kernel.hash],
-        compile_fallback=lambda: compile_variant(pipeline.fallback),
+        compile_for=lambda launch: compile_variant(pipeline.for_launch(launch)),
         compile_exported=lambda: compile_variant(pipeline.exported),
     )
 

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tritonir.runtime.jit.fingerprint import fingerprint
 from tritonir.transforms.framework.base import Pass
+
+if TYPE_CHECKING:
+    from tritonir.launches.launch import Launch
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +27,7 @@ class Pipeline:
     replaces_buffer_pass: bool
     guard: str = "launch"
     is_reported: bool = True
+    launch: Launch | None = None
 
     @classmethod
     def of(cls, passes: Iterable[Pass]) -> Pipeline:
@@ -35,7 +41,7 @@ class Pipeline:
 
     @cached_property
     def fallback(self) -> Pipeline:
-        """For a launch that fails the condition. Triton's pass stays off: it would not check."""
+        """With no condition. Triton's pass stays off: it would not check."""
         return self._variant("fallback", "none", is_reported=False)
 
     @cached_property
@@ -47,6 +53,17 @@ class Pipeline:
     def exported(self) -> Pipeline:
         """For whoever takes the code out of a kernel whose launches we do check."""
         return self._variant("exported", "kernel", is_reported=False)
+
+    def for_launch(self, launch: Launch | None) -> Pipeline:
+        """For a launch that fails the condition, and those like it. None asks for no condition."""
+        if launch is None or not self.replaces_buffer_pass:
+            return self.fallback
+        figures = [
+            (each.offset, each.buffer.size) if isinstance(each, tuple) else each
+            for each in launch.arguments
+        ]
+        digest = hashlib.sha256(f"{launch.grid}{figures}".encode()).hexdigest()
+        return replace(self, key=f"{self.key}/for-{digest}", launch=launch)
 
     def _variant(self, name: str, guard: str, *, is_reported: bool) -> Pipeline:
         if self.guard != "launch":

@@ -23,7 +23,8 @@ class PassWarning(UserWarning):
 class KernelReport:
     """One compilation of one kernel.
 
-    `condition` is what each launch is checked for, and `fallbacks` counts those that failed it.
+    `condition` is what each launch is checked for, and `fallbacks` counts those that failed it
+    and so ran with fewer accesses converted.
     `failure` says why the pipeline was not applied, if it was not.
     """
 

@@ -16,7 +16,7 @@ from tritonir.launches.conditions import launch_condition
 from tritonir.runtime.amd_stages import Stage, finish_ttgir, plain_ttgir_stage
 from tritonir.runtime.bindings import new_context, parse_module
 from tritonir.runtime.installed import installed_triton
-from tritonir.runtime.jit.guard import check_source
+from tritonir.runtime.jit.choosing import check_source
 from tritonir.runtime.jit.pipeline import Pipeline
 from tritonir.runtime.jit.report import METADATA_KEY
 from tritonir.transforms.addressing.buffer_ops import has_rules_for
@@ -115,7 +115,7 @@ class Compilation:
 
             migrate(module, module.version)
         target = module.attr("ttg.target")
-        context = PassContext(guard=self._pipeline.guard)
+        context = PassContext(guard=self._pipeline.guard, launch=self._pipeline.launch)
         with _one_at_a_time:
             run_passes(module, self._pipeline.passes, context)
         if module.attr("ttg.target") != target:

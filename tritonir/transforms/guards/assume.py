@@ -13,6 +13,7 @@ from tritonir.launches import polynomials
 from tritonir.launches.argument_names import UnknownNameError
 from tritonir.launches.condition_syntax import parse_clauses
 from tritonir.launches.polynomials import GRID_AXES, Polynomial, reduced
+from tritonir.launches.storage import STORAGE_FIGURES
 from tritonir.rewrite import Builder
 from tritonir.rewrite.dead_code import erase_unneeded
 from tritonir.transforms.guards.kernel_checks import KernelChecks
@@ -55,6 +56,8 @@ def required_clauses(function: Function, text: str) -> list[Polynomial] | None:
 def check_widths(clauses: list[Polynomial], function: Function) -> None:
     """A true i1 would be read as -1, and polynomials take arguments to fit 64 bits."""
     for symbol in (symbol for clause in clauses for symbol in clause.inputs()):
+        if symbol.kind in STORAGE_FIGURES:
+            raise ValueError(f"a kernel cannot see {symbol.kind}: only its launcher can")
         if symbol.kind == "argument":
             argument, name = (
                 function.arguments[symbol.number],

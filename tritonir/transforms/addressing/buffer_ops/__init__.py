@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from tritonir.analysis.addresses.accesses import Access, accesses_of
 from tritonir.analysis.flow.loops import kernel_test
 from tritonir.ir import Function, Module
 from tritonir.launches.conditions import Condition
+from tritonir.launches.polynomials import Polynomial
 from tritonir.targets import target_of
 from tritonir.targets.chips import Chip
 from tritonir.transforms.addressing.buffer_ops.conversion import Conversion, Settings
+from tritonir.transforms.addressing.buffer_ops.restructuring import Restructuring
 from tritonir.transforms.addressing.buffer_ops.rewrite import drops_eviction
 from tritonir.transforms.addressing.buffer_ops.verdicts import REASONS, Convert, Leave
+from tritonir.transforms.addressing.scalar_loads import make_loads_scalar
 from tritonir.transforms.framework.base import Pass, PassContext, Remark
 
 __all__ = ["BufferOps"]
@@ -47,6 +52,12 @@ class BufferOps(Pass):
         },
     )
     atomics: bool = field(default=False, metadata={"help": "convert atomics too"})
+    versions: bool = field(
+        default=True,
+        metadata={
+            "help": "with a guard, let a test in the kernel choose between two copies of a loop"
+        },
+    )
 
     def __post_init__(self) -> None:
         if self.guard not in ("none", "launch", "kernel"):
@@ -62,6 +73,7 @@ class BufferOps(Pass):
             given = assumed_clauses(module, context.assumptions)
         is_kernel = kernel_test(module)
         verdicts: list[Convert | Leave] = []
+        scalar_count = 0
         for function in module.functions:
             chip = _chip_of(function)
             if isinstance(chip, Leave):
@@ -71,26 +83,67 @@ class BufferOps(Pass):
                 ]
                 verdicts += decided.values()
                 continue
-            settings = Settings(context.guard_for(self.guard), self.trust, self.atomics, chip)
-            # A guard is about the launch, whose arguments a callee does not see.
-            conversion = Conversion(
-                module, function, settings, given.get(function.op, ()), is_kernel(function)
-            )
-            conversion.build()
-            for access, verdict in conversion.verdicts.items():
-                context.remarks.append(self._remark_on(access, verdict, function, module))
-            verdicts += conversion.verdicts.values()
-            context.remarks += [
-                self.remark(op, "note", it.why, reason=it.reason, blame=it.blame, fix=it.fix)
-                for op, it in conversion.notes
-            ]
-            self._note_erased_assumes(function, list(conversion.verdicts.values()), context)
-            conversion.commit()
-        if summary := _summary(verdicts):
+            facts = given.get(function.op, ())
+            edits = self._decide(module, function, chip, facts, is_kernel(function), context)
+            verdicts += self._convert(edits, module, context)
+            scalar_count += len(edits.gone)
+        if summary := _summary(verdicts, scalar_count):
             context.summaries.append(summary)
 
+    def _decide(
+        self,
+        module: Module,
+        function: Function,
+        chip: Chip,
+        facts: Sequence[Polynomial],
+        is_kernel: bool,
+        context: PassContext,
+    ) -> Restructuring:
+        # What the assumption of trust=range would give, a launcher can check.
+        trust = "none" if (self.guard, self.trust) == ("launch", "range") else self.trust
+        # A guard is about the launch, whose arguments a callee does not see.
+        launch = context.launch.bind(function) if context.launch and is_kernel else None
+        settings = Settings(context.guard_for(self.guard), trust, self.atomics, chip, launch)
+        is_ttgir = all(access.pointers.type.encoding for access in accesses_of(function))
+        scalars = make_loads_scalar(function, self, is_kernel=is_kernel) if is_ttgir else []
+        edits = Restructuring(
+            partial(Conversion, module, function, settings, facts, is_kernel), self
+        )
+        edits.gone += scalars
+        if self.guard != "none" and self.versions:
+            edits.version_loops()
+        return edits
+
+    def _convert(
+        self, edits: Restructuring, module: Module, context: PassContext
+    ) -> list[Convert | Leave]:
+        """Gives one remark for each access of the input, in its order."""
+        conversion, function = edits.conversion, edits.conversion.function
+        notes = conversion.notes()
+        conversion.build()
+        verdicts = {a: v for a, v in conversion.verdicts.items() if a.op not in edits.silent}
+        remarks = [
+            self._remark_on(access, verdict, function, module, edits.tested.get(access.op))
+            for access, verdict in verdicts.items()
+        ]
+        if edits.gone:
+            remarks = sorted(remarks + edits.gone, key=lambda remark: remark.diagnostic.line)
+        context.remarks += remarks
+        context.remarks += dict.fromkeys(
+            self.remark(op, "note", it.why, reason=it.reason, blame=it.blame, fix=it.fix)
+            for op, it in notes
+        )
+        self._note_erased_assumes(function, list(verdicts.values()), context)
+        conversion.commit()
+        return list(verdicts.values())
+
     def _remark_on(
-        self, access: Access, verdict: Convert | Leave, function: Function, module: Module
+        self,
+        access: Access,
+        verdict: Convert | Leave,
+        function: Function,
+        module: Module,
+        how: str | None = None,
     ) -> Remark:
         op = access.op
         if isinstance(verdict, Leave):
@@ -103,6 +156,7 @@ class BufferOps(Pass):
                 f"{grounds}, under the guard {Condition(verdict.clauses, function)}",
                 "guarded",
             )
+        grounds += f", {how}" if how else ""
         if drops_eviction(op, module.version):
             grounds += f" (the hint {op.attr('evict')}, which AMD ignores, is dropped)"
         return self.remark(op, "converted", grounds, reason=reason)
@@ -139,7 +193,7 @@ def _chip_of(function: Function) -> Chip | Leave:
     return target.chip
 
 
-def _summary(verdicts: list[Convert | Leave]) -> str | None:
+def _summary(verdicts: list[Convert | Leave], scalar_count: int) -> str | None:
     left = [v for v in verdicts if isinstance(v, Leave) and v.reason != "fallback"]
     if not left:
         return None
@@ -148,5 +202,9 @@ def _summary(verdicts: list[Convert | Leave]) -> str | None:
     if all(verdict.reason == "target" for verdict in left):
         hints = [left[0].why]
     return "; ".join(
-        [f"buffer-ops: left {len(left)} of {len(verdicts)} accesses", *hints, "--remarks says why"]
+        [
+            f"buffer-ops: left {len(left)} of {len(verdicts) + scalar_count} accesses",
+            *hints,
+            "--remarks says why",
+        ]
     )

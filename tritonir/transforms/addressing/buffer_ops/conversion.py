@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tritonir.analysis.addresses.accesses import Access, accesses_of
 from tritonir.ir import Function, Module, Operation, bit_width
+from tritonir.launches.conditions import Condition
 from tritonir.launches.polynomials import Polynomial
 from tritonir.rewrite import replace
 from tritonir.rewrite.dead_code import erase_unneeded
@@ -16,11 +17,13 @@ from tritonir.transforms.addressing.buffer_ops import explain, scheduling, suppo
 from tritonir.transforms.addressing.buffer_ops.decide import Decider
 from tritonir.transforms.addressing.buffer_ops.rewrite import build_buffer_op, takes_contiguity
 from tritonir.transforms.addressing.buffer_ops.verdicts import Convert, Leave
+from tritonir.transforms.addressing.buffer_ops.windows import is_about_storage
 from tritonir.transforms.addressing.materialize import Materializer
 from tritonir.transforms.guards.binding import Guard
 
 if TYPE_CHECKING:
     from tritonir.analysis.integers.axis_info import AxisAnalysis
+    from tritonir.launches.launch import Launch
 
 
 class Settings(NamedTuple):
@@ -28,6 +31,7 @@ class Settings(NamedTuple):
     trust: str
     atomics: bool
     chip: Chip
+    launch: Launch | None = None
 
 
 class Conversion:
@@ -42,28 +46,32 @@ class Conversion:
         is_kernel: bool,
     ) -> None:
         self._module = module
-        self._function = function
+        self.function = function
         self._settings = settings
         self._given = given
-        self._is_kernel = is_kernel
+        self.is_kernel = is_kernel
         self._built = Materializer()
         self._buffer_ops: dict[Access, Operation] = {}
         self.verdicts = {access: self._decide(access) for access in accesses_of(function)}
-        self.notes = (
-            list(explain.overflow_notes(self.verdicts, self._decider)) if self.verdicts else []
-        )
-        self._guard = Guard(function, settings.guard) if self._clauses() else None
+        self._guard: Guard | None = None
+
+    @property
+    def knows_launch(self) -> bool:
+        return self._settings.launch is not None
+
+    def notes(self) -> list[tuple[Operation, Leave]]:
+        return list(explain.overflow_notes(self.verdicts, self.decider)) if self.verdicts else []
 
     @cached_property
-    def _decider(self) -> Decider:
-        return Decider(self._function, self._settings.trust, self._given, self._is_kernel)
+    def decider(self) -> Decider:
+        return Decider(self.function, self._settings.trust, self._given, self.is_kernel)
 
     @cached_property
     def _axes(self) -> AxisAnalysis:
         from tritonir.analysis.integers.axis_info import AxisAnalysis
 
         # Triton goes by what a callee is passed, whatever its marks say.
-        return AxisAnalysis(self._function if self._is_kernel else self._module)
+        return AxisAnalysis(self.function if self.is_kernel else self._module)
 
     def _vector_elements(self, op: Operation) -> int:
         from tritonir.analysis.performance.coalescing import global_access
@@ -76,29 +84,44 @@ class Conversion:
         return self._vector_elements(op) * ((pointee and bit_width(pointee)) or 0)
 
     def _decide(self, access: Access) -> Convert | Leave:
-        settings, decider = self._settings, self._decider
+        settings, decider = self._settings, self.decider
         buffers = settings.chip.buffers
         assert buffers is not None
         if found := support.obstacle(access, buffers, self._module.version, self._vector_bits):
             return found
         if not decider.ranges.is_reachable(access.op):
             return Leave("unreachable", "it never runs")
-        is_guarded = settings.guard != "none" and self._is_kernel
-        verdict = decider.unconditional(access) or decider.conditional(access, is_guarded)
-        if verdict is None:
-            return explain.out_of_reach(access, decider)
+        is_guarded = settings.guard != "none" and self.is_kernel
+        verdict = self._choose(access, settings.guard if is_guarded else "none")
+        if isinstance(verdict, Leave):
+            return verdict
         if "atomic" in access.op.name and not settings.atomics:
             why = "atomics are left by default, since contended buffer atomics can be far slower"
             return Leave("atomics-off", why, "use atomics=true", option="atomics=true")
         if verdict.clauses and not is_guarded:
-            return explain.needs_guard(verdict.clauses, decider, self._is_kernel)
+            return explain.needs_guard(verdict.clauses, decider, self.is_kernel)
         return verdict
+
+    def _choose(self, access: Access, guard: str) -> Convert | Leave:
+        """The best conversion whose clauses hold for the example launch, if there is one."""
+        launch, broken = self._settings.launch, []
+        for choice in self.decider.choices(access, guard, knows_launch=launch is not None):
+            condition = Condition(choice.clauses, self.function)
+            failures = condition.failures(launch.arguments, launch.grid) if launch else []
+            if not failures:
+                return choice
+            if self.decider.is_marked(access) or not is_about_storage(choice.clauses):
+                broken.append(failures[0])
+        if broken:
+            return explain.false_of_launch(broken[0])
+        return explain.out_of_reach(access, self.decider)
 
     def _clauses(self) -> list[Polynomial]:
         every = [c for v in self.verdicts.values() if isinstance(v, Convert) for c in v.needs]
-        return self._decider.unproved(every) if every else []
+        return self.decider.unproved(every) if every else []
 
     def build(self) -> None:
+        self._guard = Guard(self.function, self._settings.guard) if self._clauses() else None
         for access, verdict in self.verdicts.items():
             if isinstance(verdict, Convert):
                 base, offsets = self._built.address(verdict.split, access)
@@ -116,7 +139,7 @@ class Conversion:
             return True
         step, offsets = access.pointers.op, self._buffer_ops[access].operand("offsets")
         is_as_written = step and step.operands[1:] == (offsets,) and not step.attributes
-        return not is_as_written and self._decider.has_hints
+        return not is_as_written and self.decider.has_hints
 
     def _keep_width(self, access: Access) -> None:
         buffer_op = self._buffer_ops[access]
@@ -138,7 +161,7 @@ class Conversion:
             replace(access.op, buffer_op)
         erase_unneeded(unneeded)
         if self._settings.chip.mfma_version and self._settings.trust != "all":
-            scheduling.fence_wide_stores(self._module, self._function, self._buffer_ops.values())
+            scheduling.fence_wide_stores(self._module, self.function, self._buffer_ops.values())
         if self._guard:
             self._guard.clauses += clauses
             self._guard.bind()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from tritonir.analysis.addresses.accesses import Access, moved_into, offset_span, shifted
 from tritonir.analysis.addresses.splits import Split, element_bytes, is_pointer
@@ -16,18 +17,23 @@ from tritonir.analysis.launch.bounds import Clauses
 from tritonir.analysis.launch.launch_bounds import LaunchBounds
 from tritonir.ir import Function, Value
 from tritonir.launches.conditions import unproved
-from tritonir.launches.polynomials import Interval, Polynomial, Symbol, any_launch
+from tritonir.launches.polynomials import POINTER_KINDS, Interval, Polynomial, Symbol, any_launch
 from tritonir.transforms.addressing.buffer_ops.trust import (
     LARGEST_FORWARD_STEP,
     MarkedPointers,
     NaturalOffsets,
 )
 from tritonir.transforms.addressing.buffer_ops.verdicts import Convert
+from tritonir.transforms.addressing.buffer_ops.windows import (
+    BUFFER_BYTES,
+    arguments_at,
+    starts_near,
+    windows,
+)
 
-BUFFER_BYTES = 2**31 - 2
-"""What Triton puts in every descriptor, whatever the size of the allocation."""
 _MASKED_SEARCH_BUDGET = 200
 _BOUNDED_BY_MARK = "its offsets are not negative, and tt.pointer_range bounds them"
+_IN_STORAGE = "one descriptor covers the whole storage of its argument"
 _ON_FAITH = "trust=all takes any offset from a marked argument to fit"
 _TRUSTED = (
     "tt.pointer_range is trusted for its offsets, which are not negative unless they overflow"
@@ -61,9 +67,65 @@ class Decider:
         self._guarded = Addresses(ranges, Base.REBASED, self.bounds)
         self._natural_if_guarded = NaturalOffsets(ranges.everywhere, self.bounds)
 
+    def choices(
+        self, access: Access, guard: str, *, knows_launch: bool = False
+    ) -> Iterator[Convert]:
+        """The ways to convert an access, best first. `guard` says who could check their clauses."""
+        by_storage = self._in_storage(access) if guard == "launch" else iter(())
+        # With no launch to go by, an argument is taken to start its storage, and to be small only
+        # if it is marked.
+        by_storage = by_storage if knows_launch else islice(by_storage, self.is_marked(access))
+        found = self.unconditional(access)
+        has_own_base = not (
+            found and found.split.uniform and self._is_argument(found.split.uniform)
+        )
+        if self._trust != "all" and has_own_base and self._is_worth_a_clause(access, knows_launch):
+            yield from by_storage
+        if found:
+            yield found
+        if self.is_marked(access):
+            yield from by_storage
+        if found := self.conditional(access, guard != "none"):
+            yield found
+        if guard == "launch" and (found := self._above_storage_start(_Case(access, self.ranges))):
+            yield found
+        yield from by_storage
+
+    def _is_worth_a_clause(self, access: Access, knows_launch: bool) -> bool:
+        """To share a descriptor. An address that may step back is likely to be into a view."""
+        if self.has_hints or not self.is_marked(access):
+            return False
+        return knows_launch or self._marked.only_steps_on(access.pointers)
+
+    def _is_argument(self, base: Uniform) -> bool:
+        return not base.merge and base.value in self.ranges.function.arguments
+
+    def _above_storage_start(self, case: _Case) -> Convert | None:
+        """Splits `argument + (u + lanes)`, an i32 sum that may wrap, in a tensor of any size.
+
+        With 0 <= lanes <= last < 2^30, a sum that wraps is below -2^30 elements of two bytes or
+        more. That is outside a storage which starts less than 2 GiB below the argument.
+        """
+        base, near = self._own[case.access.pointers].uniform, self._moved(case, self._guarded)
+        found = near and self._rebased_given_bounds(case, near, is_natural=True)
+        if not (found and base and base.value):
+            return None
+        needs = (*found.needs, starts_near(base.value))
+        return found._replace(needs=needs, clauses=tuple(self.unproved(needs)))
+
+    def _in_storage(self, access: Access) -> Iterator[Convert]:
+        split, size = self._from_argument[access.pointers], element_bytes(access.pointers.type)
+        arguments = split.uniform and arguments_at(split.uniform, self.ranges.function)
+        if not (arguments and size and self._marked.counts_elements(split.lanes)):
+            return
+        for shift, clauses in windows(arguments, size > 1 and self.is_marked(access)):
+            if split.lanes or not shift:
+                moved = shifted(split, -shift // size, access) if shift else split
+                yield Convert(moved, "guarded", _IN_STORAGE, tuple(clauses), tuple(clauses))
+
     def unconditional(self, access: Access) -> Convert | None:
         case = _Case(access, self.ranges)
-        if self._prefers_faith(access) and (found := self._on_faith(case)):
+        if self._trust == "all" and self._shares_well(access) and (found := self._on_faith(case)):
             return found
         own = self._own[access.pointers]
         # One i32 tensor is the kernel's own offsets. A sum of several, or a tensor that a loop
@@ -96,6 +158,8 @@ class Decider:
         return unproved(clauses, self.limits, self._given)
 
     def limits(self, symbol: Symbol) -> Interval:
+        if symbol.kind in POINTER_KINDS:
+            return any_launch(symbol)
         # What a callee assumes of its program id says nothing of the programs that skip it.
         is_known = self._is_kernel or symbol.kind == "argument"
         return self.bounds.limits(symbol) if is_known else any_launch(symbol)
@@ -116,19 +180,23 @@ class Decider:
         base = self._own[access.pointers].uniform
         return base is not None and self._marked.covers(base)
 
+    def fits_by_storage(self, access: Access) -> bool:
+        """Whether guard=launch would convert it for that reason."""
+        return self._is_kernel and self.is_marked(access) and any(self._in_storage(access))
+
     def converts_on_faith(self, access: Access) -> bool:
         """Whether trust=all would convert it."""
         split = self._from_argument[access.pointers]
         is_marked = split.uniform is not None and self._marked.covers(split.uniform)
         return is_marked and self._marked.counts_elements(split.lanes)
 
-    def _prefers_faith(self, access: Access) -> bool:
+    def _shares_well(self, access: Access) -> bool:
         """Each base costs a descriptor of four scalar registers, and in a loop one on every trip.
 
-        With trust=all, an argument's accesses can share one. Outside a loop that saves too little
-        to give up a proof for an address that visibly steps back.
+        Counted from their argument, accesses share one. Outside a loop that saves too little to
+        give up a proof for an address that visibly steps back.
         """
-        if self._trust != "all" or self.has_hints:
+        if self.has_hints:
             return False
         return is_in_loop(access.op) or self._marked.never_steps_back(access.pointers)
 
@@ -166,12 +234,14 @@ class Decider:
         An active lane is within 2 GiB of a marked argument, which is under 2^30 elements of two
         bytes or more. A sum of a scalar and such lanes that had wrapped would be further away.
         """
+        is_covered = self._trust != "none" and self.is_marked(case.access)
+        return self._moved(case, addresses) if is_covered else None
+
+    def _moved(self, case: _Case, addresses: Addresses) -> Split | None:
+        """`argument + offsets`, with the scalar part of the offsets moved as if no sum wrapped."""
         own = self._own[case.access.pointers]
         base, offsets = own.uniform, _single_offsets(own)
-        if self._trust == "none" or not base or not offsets or case.has_byte_elements:
-            return None
-        is_argument = not base.merge and base.value in self.ranges.function.arguments
-        if not is_argument or not self._marked.covers(base):
+        if not (base and offsets and self._is_argument(base)) or case.has_byte_elements:
             return None
         split = addresses[offsets]
         if split.uniform is None:
@@ -202,14 +272,16 @@ class Decider:
         needs = self._natural_needs(case, own, guarded=True)
         return None if needs is None else Convert(own, "trusted-range", _TRUSTED, tuple(needs))
 
-    def _rebased_given_bounds(self, case: _Case, split: Split | None = None) -> Convert | None:
+    def _rebased_given_bounds(
+        self, case: _Case, split: Split | None = None, *, is_natural: bool = False
+    ) -> Convert | None:
         split = split or self._guarded[case.access.pointers]
         if split.obstacle:
             return None
         grounds = "with the uniform part in the base, its offsets fit"
         # Offsets of either sign get half of the buffer's range each.
         middle = (case.last + 1) // 32 * 16
-        for shift in (0, middle):
+        for shift in (0,) if is_natural else (0, middle):
             for bounds, axes in (
                 (self.bounds, None),
                 (self.bounds.given(case.active), case.access.axes),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from os.path import basename
 
 from tritonir.analysis.addresses.accesses import Access
-from tritonir.analysis.integers.ranges import integer_bits
+from tritonir.analysis.integers.ranges import Ranges, integer_bits
 from tritonir.ir import Operation, Value, i64
 from tritonir.launches.conditions import Condition
 from tritonir.launches.polynomials import Interval, Limits, Polynomial, Symbol
@@ -17,6 +17,7 @@ from tritonir.transforms.addressing.buffer_ops.blame import (
     overflowing_products,
 )
 from tritonir.transforms.addressing.buffer_ops.decide import Decider
+from tritonir.transforms.addressing.buffer_ops.gathers import about_pages
 from tritonir.transforms.addressing.buffer_ops.verdicts import Convert, Leave
 
 _LARGEST_EXPONENT = 63
@@ -47,6 +48,10 @@ def needs_guard(clauses: Sequence[Polynomial], decider: Decider, is_kernel: bool
         blame,
         "guard=launch or guard=kernel" if is_kernel else None,
     )
+
+
+def false_of_launch(failure: str) -> Leave:
+    return Leave("false-of-launch", f"the condition that it needs fails for this launch: {failure}")
 
 
 def _assume_lines(condition: Condition, limits: Limits) -> list[str]:
@@ -113,8 +118,8 @@ def out_of_reach(access: Access, decider: Decider) -> Leave:
             "no-base", why, "write it as one scalar pointer plus a tensor of offsets", name
         )
     culprit = culprit_of(split.lanes, decider.ranges)
-    option = "trust=all" if decider.converts_on_faith(access) else None
-    last_resort = "; or, if nothing below the pointer is accessed, use trust=all" if option else ""
+    option = "guard=launch" if decider.fits_by_storage(access) else None
+    last_resort = "; or use guard=launch, which checks the tensor's storage" if option else ""
     if culprit is None:
         why = "its lanes may be 2 GiB or more apart"
         return Leave("offset-range", why, f"use a smaller block{last_resort}", None, option)
@@ -123,6 +128,9 @@ def out_of_reach(access: Access, decider: Decider) -> Leave:
     is_narrow = integer_bits(value) < i64.bits or culprit.narrowing
     if culprit.is_summand and is_narrow:
         effect, fix = "they may overflow", _widening(culprit)
+    elif value.type.shape and is_loaded(value) and not decider.is_marked(access):
+        why, fix = _about_loaded_rows(access, culprit, decider.ranges)
+        return Leave("offset-range", why, fix, name)
     else:
         effect = "its lanes may be 2 GiB apart"
         place = "in the mask" if value.type.shape else "with tl.assume"
@@ -131,6 +139,23 @@ def out_of_reach(access: Access, decider: Decider) -> Leave:
             fix += f"; if offsets can pass 2^31, they overflow: {_widening(culprit)}"
     why = f"its offsets depend on `{name}`, which {_origin(value)}, so {effect}"
     return Leave("offset-range", why, fix + last_resort, name, option)
+
+
+def _about_loaded_rows(access: Access, culprit: Culprit, ranges: Ranges) -> tuple[str, str]:
+    """For a tensor that may be over 2 GiB, where bounding the index would only limit the tensor."""
+    name = source_name(culprit.value)
+    bounding = f"only if the tensor is under 2 GiB, bound `{name}` on both sides in the mask"
+    if any(each.value is culprit.value for each in overflowing_products([access], ranges).values()):
+        why = (
+            f"`{name}` is read from memory and multiplied in 32 bits, so the kernel itself"
+            " overflows on a tensor of 2^31 elements, with buffer ops or without"
+        )
+        return why, f"{_widening(culprit)}; or, {bounding}"
+    why = (
+        f"it is a gather: `{name}` is read from memory for each lane, so in a tensor of over 2 GiB"
+        " its lanes may be 2 GiB apart, which no buffer op reaches"
+    )
+    return about_pages(access, culprit.value, name, ranges) or (why, bounding)
 
 
 def _origin(value: Value) -> str:

@@ -70,7 +70,7 @@ def lost_meaning(op: Operation, chip: BufferSupport, version: Version) -> Leave 
 def _lost_modifier(modifier: str | None, chip: BufferSupport, version: Version) -> Leave | None:
     fix = "remove cache_modifier if it is not needed"
     if modifier and drops_cache_modifiers(chip, version):
-        where = "RDNA before Triton 3.8" if chip.cache_modifiers_since else "gfx90a"
+        where = "this chip before Triton 3.8" if chip.cache_modifiers_since else "gfx90a"
         why = f"buffer ops on {where} drop the cache modifier .{modifier}"
         return Leave("cache-modifier", why, fix)
     if modifier in VOLATILE_MODIFIERS:
@@ -92,7 +92,7 @@ def _lost_other(copy: Operation, version: Version) -> Leave | None:
 
 def _lost_atomicity(op: Operation, chip: BufferSupport, version: Version) -> Leave | None:
     if chip.atomics_since is None:
-        why = "on gfx120x a buffer atomic loses its scope, and is atomic in one compute unit only"
+        why = "on gfx120x and gfx1250 Triton compiles a buffer atomic without regard to its scope"
         return Leave("scope", why)
     if op.attr("scope") == "sys":
         why = "a buffer atomic cannot have system scope"

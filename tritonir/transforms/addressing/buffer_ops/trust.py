@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from tritonir.analysis.addresses.terms import Lanes, Term, Uniform
 from tritonir.analysis.flow.loops import compares_signed, loop_bounds, loop_of_counter
 from tritonir.analysis.integers.facts import Axes, source_axes
-from tritonir.analysis.integers.ranges import Ranges, RangesGiven
+from tritonir.analysis.integers.ranges import Ranges, RangesGiven, integer_bits
 from tritonir.analysis.launch.bounds import NO_CLAUSES, Clauses
 from tritonir.analysis.launch.launch_bounds import LaunchBounds
 from tritonir.dialects import moves_elements
@@ -57,6 +57,7 @@ class MarkedPointers:
         self._marked = _Everywhere[Term | Value | None](lambda node: self._sources(node, False))
         self._forward = _Everywhere[Term | Value | None](lambda node: self._sources(node, True))
         self._undivided = _Everywhere(_undivided_parts)
+        self._scaled = _Everywhere(self._summands)
         self._rising = _Everywhere(self._rising_parts)
 
     def counts_elements(self, lanes: Lanes | None) -> bool:
@@ -73,6 +74,20 @@ class MarkedPointers:
     def never_steps_back(self, pointers: Value) -> bool:
         """Whether no subtraction or negative constant goes into an address. It is no proof."""
         return self._rising(pointers) is not None
+
+    def only_steps_on(self, pointers: Value) -> bool:
+        """The same, and no argument is added as it is, which may be any step. A stride is not."""
+        return self.never_steps_back(pointers) and self._scaled(pointers) is not None
+
+    def _summands(self, value: Value) -> list[Value] | None:
+        if channel := self._ranges.flow.channel(value):
+            return channel.incoming[:1]
+        op = value.op
+        if op is None:
+            is_argument = value.owner is self._ranges.function.body.entry
+            return None if is_argument and integer_bits(value) else []
+        is_sum = op.name in ("tt.addptr", "arith.addi", "arith.extsi") or moves_elements(op)
+        return list(op.operands) if is_sum else []
 
     def _rising_parts(self, value: Value) -> list[Value] | None:
         if channel := self._ranges.flow.channel(value):

@@ -16,6 +16,9 @@ REASONS = {
     "trusted-range": "Converted, on the assumption of `trust=range`.",
     "trusted-all": "Converted, on the assumption of `trust=all`.",
     "guarded": "Converted, under a condition on the launch that a guard checks.",
+    "scalar": "Converted, to a scalar load. All its lanes read one address.",
+    "false-of-launch": """Left. It fits under a condition, which the launch that the kernel is being
+        compiled for does not meet.""",
     "needs-guard": "Left. It fits under a condition on the launch, and no guard was asked for.",
     "offset-range": """Left. Its offsets depend on data, such as a loaded index, and nothing bounds
         them.""",

@@ -1,0 +1,96 @@
+"""guard=launch on tensors under 2 GiB: any index fits, given the pointer's place in its storage."""
+
+import pytest
+from buffer_ops.snippets import MARKED, assert_same_memory, converted, kernel, launch, store_at
+
+import tritonir
+from tritonir import TritonIRError, launch_condition
+
+# Writes 64 elements from any place on, which no analysis can bound.
+ANYWHERE = """
+  %starts = tt.splat %start : i32 -> I
+  %sum = arith.addi %starts, %r : I
+  %offsets = arith.xori %sum, %r : I
+  %spread = arith.addi %offsets, %r : I
+""" + store_at("%spread")
+GIB = 2**28  # elements
+
+
+def failures(module, example):
+    return launch_condition(module.kernel).failures(example.arguments, example.grid)
+
+
+def test_an_argument_that_starts_its_storage_takes_any_offset():
+    before = kernel(ANYWHERE, "%start: i32", marks=MARKED)
+    after, (remark,) = converted(before, guard="launch")
+    assert (remark.reason, str(launch_condition(after.kernel))) == (
+        "guarded",
+        "bytes_before(p) == 0",
+    )
+    stored = tritonir.parse(str(after))
+    assert stored.kernel.op.attr("tritonir.guard")["version"] == 2
+    last = launch(2 * GIB - 128, elements=2 * GIB - 1, start=0)
+    assert failures(stored, last) == []
+    assert_same_memory(before, after, last)
+    assert failures(stored, launch(0, elements=999, start=4)) == [
+        "bytes_before(p) == 0 is false with bytes_before(p) = 16"
+    ]
+    assert "unknown" in launch_condition(stored.kernel).failures([None, 0], (1,))[0]
+
+
+@pytest.mark.parametrize(
+    ("start", "elements"), [(64, 256), (GIB, 2 * GIB - 1), (64, GIB + 999), (GIB + 64, GIB + 999)]
+)
+def test_a_view_gets_a_base_below_it(start, elements):
+    before = kernel(ANYWHERE, "%start: i32", marks=MARKED)
+    after, _ = converted(before, like=launch(0, elements=elements, start=start), guard="launch")
+    assert after.walk("amdg.buffer_store") and "bytes_before" in str(after)
+    for first in (-start, (elements - start - 128) // 64 * 64):
+        example = launch(first, elements=elements, start=start)
+        assert failures(after, example) == []
+        assert_same_memory(before, after, example)
+
+
+def test_the_last_byte_of_the_largest_storage_is_out_of_reach():
+    body = ANYWHERE.replace("sitofp", "trunci")
+    after, _ = converted(kernel(body, "%start: i32", element="i8", marks=MARKED), guard="launch")
+    assert not failures(after, launch(0, elements=2**31 - 2, start=0, dtype="i8"))
+    assert failures(after, launch(0, elements=2**31 - 1, start=0, dtype="i8"))
+
+
+def test_a_launch_that_no_condition_admits_leaves_the_access_and_says_so():
+    example = launch(-64, elements=2 * GIB - 1, start=64)
+    before = kernel(ANYWHERE, "%start: i32", marks=MARKED)
+    after, (remark,) = converted(before, like=example, guard="launch")
+    assert remark.reason == "false-of-launch" and "bytes_before(p) = 256" in str(remark)
+    assert launch_condition(after.kernel) is None
+
+
+def test_a_false_clause_costs_only_the_access_that_needs_it():
+    def strided(name):
+        lines = f"""
+          %strides = tt.splat %{name} : i32 -> I
+          %offsets = arith.muli %r, %strides : I
+        """ + store_at("%offsets")
+        for value in ("%strides", "%offsets", "%at", "%data"):
+            lines = lines.replace(value, f"{value}_{name}")
+        return lines
+
+    before, example = kernel(strided("a") + strided("b"), "%a: i32, %b: i32"), launch(2**25, 3)
+    after, remarks = converted(before, like=example, guard="launch")
+    assert [remark.reason for remark in remarks] == ["false-of-launch", "guarded"]
+    assert failures(after, example) == []
+    assert_same_memory(before, after, example)
+
+
+def test_torch_tensors_say_where_they_lie():
+    torch = pytest.importorskip("torch")
+    after, _ = converted(kernel(ANYWHERE, "%start: i32", marks=MARKED), guard="launch")
+    tensor, condition = torch.zeros(99), launch_condition(after.kernel)
+    assert condition.failures([tensor, 0], (1,)) == []
+    assert "= 12" in condition.failures([tensor[3:], 0], (1,))[0]
+
+
+def test_a_storage_cannot_be_assumed():
+    with pytest.raises(TritonIRError, match="only its launcher can"):
+        converted(kernel(ANYWHERE, "%start: i32"), "bytes_before(p) == 0")
