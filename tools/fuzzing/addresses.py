@@ -10,6 +10,7 @@ from collections import Counter
 from functools import partial
 from time import process_time
 
+from tools.fuzzing.programs import both_signs
 from tools.fuzzing.shrinking import shrunk
 from tools.fuzzing.trial import PASSES, Failure, label, try_seed
 from tools.support.pool import all_results
@@ -18,7 +19,7 @@ from tritonir.cli.progress import delayed_progress
 BATCH = 50
 
 
-def try_batch(seeds: range, every_pass: bool) -> tuple[Counter, list[tuple[int, Failure]]]:
+def try_batch(seeds: list[int], every_pass: bool) -> tuple[Counter, list[tuple[int, Failure]]]:
     tally, start = Counter(), process_time()
     outcomes = [(seed, try_seed(seed, tally, every_pass=every_pass)) for seed in seeds]
     tally["seconds"] += process_time() - start
@@ -61,7 +62,7 @@ def main() -> int:
         help="give each program all seven passes and options, instead of one in rotation",
     )
     args = parser.parse_args()
-    seeds = range(args.first, args.first + args.count)
+    seeds = both_signs(range(args.first, args.first + args.count))[: args.count]
     batches = [seeds[start : start + BATCH] for start in range(0, len(seeds), BATCH)]
     total, failing_seeds = Counter(), []
     job = partial(try_batch, every_pass=args.every_pass)

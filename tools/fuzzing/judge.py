@@ -146,7 +146,7 @@ class Subject:
     """
 
     def __init__(self, module: Module, *, check_ranges: bool = False) -> None:
-        self.module = module
+        self.module, self.has_pages = module, False
         self._ranges = _RangeCheck(module) if check_ranges else None
         called = {call.attr("callee") for call in module.walk("tt.call")}
         for function in module.functions:
@@ -192,7 +192,27 @@ def miscompile(
     behaviours = before.behaviours, after.behaviours
     if difference := judge(before.memory, after.memory, behaviours, exact=True).difference:
         return f"memory differs: {difference}"
-    return _trace_difference(before, after)
+    return (_stretch_difference if rewritten.has_pages else _trace_difference)(before, after)
+
+
+def _stretch_difference(before: Outcome, after: Outcome) -> str | None:
+    """For loads that were cut up: between two stores, no address is read that was not before."""
+
+    def stretches(outcome: Outcome) -> list[tuple[set[int], tuple[str, bytes, bytes]]]:
+        found, read = [], set()
+        for access in [*outcome.memory.trace, ("return", b"", b"")]:
+            if access[0] == "load":
+                read |= set(np.frombuffer(access[1], np.int64).tolist())
+            else:
+                found, read = [*found, (read, access)], set()
+        return found
+
+    for (old, store), (new, its) in zip(stretches(before), stretches(after), strict=False):
+        if store != its:
+            return f"{_shown(store, before)} became {_shown(its, after)}"
+        if new - old:
+            return f"it reads {after.memory.describe(min(new - old))}, which the original did not"
+    return None
 
 
 def _trace_difference(before: Outcome, after: Outcome) -> str | None:

@@ -58,9 +58,37 @@ def fits_marks(program: Program, outcome: Outcome) -> bool:
     return True
 
 
-def satisfies(condition: Condition | None, program: Program, inputs: Inputs) -> bool:
-    arguments = [None] * (len(program.pointers) + 2) + inputs.scalars
-    return condition is None or not condition.failures(arguments, inputs.grid)
+def satisfies(
+    condition: Condition | None, program: Program, inputs: Inputs, outcome: Outcome | None = None
+) -> bool:
+    """Each pointer's storage is the least that holds what `outcome` reached, or else is empty.
+
+    So a pointer is a view whenever a run goes below it, and passes any check that it ever could.
+    """
+    pointers: list[Pointer | int] = [0] * (len(program.pointers) + 2)
+    if outcome and condition:
+        addresses, launch = outcome.memory.addresses(), inputs.launch(program)
+        pairs = zip(launch.arguments, outcome.memory.allocations.values(), strict=False)
+        for index, (pointer, allocation) in enumerate(pairs):
+            inside = addresses[(addresses >= allocation.address) & (addresses < allocation.end)]
+            reached = (inside - allocation.address - pointer.offset).tolist()
+            after = max(reached, default=-1) + pointer.dtype.itemsize
+            pointers[index] = _view(-min([0, *reached]), max(after, 0), pointer.dtype)
+    return condition is None or not condition.failures([*pointers, *inputs.scalars], inputs.grid)
+
+
+def _view(before: int, after: int, dtype: np.dtype) -> Pointer:
+    buffer = Buffer("", (before + after) // dtype.itemsize, np.zeros(1, dtype))
+    return Pointer(buffer, before, dtype)
+
+
+def example_launch(program: Program) -> Launch:
+    """For a pass to choose its conditions by. Its pointers are views, or too large for any."""
+    random = Random(str(program.scalars))
+    launch = InputSource(program._replace(numbers=[]), random).any(0.2).launch(program)
+    places = ((0, 64), (64, 64), (64, 2**30), (2**30 + 64, 64), (0, 2**34), (0, 2**34))
+    views = [_view(*random.choice(places), DTYPES[program.element]) for _ in program.pointers]
+    return Launch(launch.grid, (*views, *launch.arguments[len(views) :]))
 
 
 def value_of(text: str, program: Program, inputs: Inputs) -> int:

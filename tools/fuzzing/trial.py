@@ -4,22 +4,24 @@ from collections import Counter
 from collections.abc import Callable
 from random import Random
 from typing import NamedTuple
+from unittest import mock
 
 from tritonir import syntax
 from tritonir.analysis.integers.ranges import Ranges
 from tritonir.diagnostics import TritonIRError
-from tritonir.ir import Module
+from tritonir.ir import Function, Module
 from tritonir.launches.conditions import Condition, launch_condition
 from tritonir.rewrite import clone_region
 from tritonir.transforms.addressing.buffer_ops import BufferOps
 from tritonir.transforms.addressing.rebase_pointers import RebasePointers
 from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.framework.manager import run_passes
+from tritonir.transforms.guards import binding
 
 from .expressions import FIXTURE
 from .facts import random_facts
 from .judge import Outcome, Subject, TooLong, miscompile
-from .launches import Inputs, InputSource, fits_marks, meets_facts, satisfies
+from .launches import Inputs, InputSource, example_launch, fits_marks, meets_facts, satisfies
 from .programs import Program, random_program
 
 VERSION = (3, 9)
@@ -32,7 +34,16 @@ PASSES = (
     ),
     REBASE,
 )
-_ADVISING = BufferOps(guard="launch", trust="none", atomics=True)
+# guard=launch makes no assumption, so that with trust=range it is free to try an example launch.
+WITH_EXAMPLE = BufferOps(guard="launch", trust="range", atomics=True)
+_FOR_PAGED = (PASSES[2], WITH_EXAMPLE, PASSES[2], PASSES[5], PASSES[0])
+_ADVISING = BufferOps(guard="kernel", trust="none", atomics=True)
+_EDITS = {
+    "rewrites with a scalar load": "scalar load",
+    "rewrites with a load for each page": "one load for each",
+    "rewrites with a second version of a loop": "a version of its loop",
+    "rewrites that rest on a storage": "bytes_before",
+}
 _MOST_VALUES = 1200
 _BOLDNESS = (0.7, 0.4, 0.9, 0.2, 0.5, 0.1)
 _LEGAL_LAUNCHES = 3
@@ -55,7 +66,8 @@ class _Rewritten(NamedTuple):
 
 def passes_for(seed: int) -> list[BufferOps | RebasePointers]:
     """A pass costs more than all of a program's runs, so each program gets one, in rotation."""
-    return [PASSES[seed % len(PASSES)]]
+    choices = _FOR_PAGED if seed < 0 else PASSES
+    return [choices[seed % len(choices)]]
 
 
 def try_seed(seed: int, tally: Counter, *, every_pass: bool = False) -> Failure | None:
@@ -78,7 +90,7 @@ def _source_of(seed: int) -> InputSource:
         return plain
     guard = None
     if random.random() < 0.7:
-        guard = _rewritten(parsed(program.text), (), _ADVISING, Counter()).condition
+        guard = _tested_on_entry(parsed(program.text), program, _ADVISING)
     witness, *_ = (guard and plain.at_edge_of(guard)) or [plain.any(random.choice(_BOLDNESS))]
     facts = random_facts(program, witness, guard, random)
     return InputSource(program._replace(facts=facts), random, witness)
@@ -93,7 +105,8 @@ def fingerprint_of(seed: int) -> Callable[[], object]:
         try:
             analyses = [Ranges(function) for function in original.functions]
             module = _copy(original)
-            run_passes(module, passes_for(seed), PassContext(program.facts), verify_each=False)
+            (rewrite,) = passes_for(seed)
+            run_passes(module, [rewrite], _context(program, rewrite), verify_each=False)
         except Exception:  # A weakened analysis may crash.
             return None
         shape = [(op.name, op.attributes, [v.name for v in op.operands]) for op in module.walk()]
@@ -130,7 +143,7 @@ def try_program(
     versions = []
     for rewrite in [] if isinstance(stated, str) else rewrites:
         try:
-            versions.append(_rewritten(original, program.facts, rewrite, tally))
+            versions.append(_rewritten(original, program, rewrite, tally))
         except TritonIRError as error:
             return Failure(program, str(error), rewrite)
     chosen, drawn = (
@@ -171,14 +184,24 @@ def _stated(original: Module, facts: tuple[str, ...]) -> Subject | str | None:
     return Subject(module, check_ranges=True)
 
 
+def _context(program: Program, rewrite: BufferOps | RebasePointers) -> PassContext:
+    launch = example_launch(program) if rewrite == WITH_EXAMPLE else None
+    return PassContext(program.facts, launch=launch)
+
+
 def _rewritten(
-    original: Module, facts: tuple[str, ...], rewrite: BufferOps | RebasePointers, tally: Counter
+    original: Module, program: Program, rewrite: BufferOps | RebasePointers, tally: Counter
 ) -> _Rewritten:
     module = _copy(original)
-    for remark in run_passes(module, [rewrite], PassContext(facts)).remarks:
+    remarks = run_passes(module, [rewrite], _context(program, rewrite)).remarks
+    said = " ".join(r.diagnostic.message for r in remarks if r.status == "converted")
+    tally.update(name for name, words in _EDITS.items() if words in said)
+    subject = Subject(module)
+    subject.has_pages = _EDITS["rewrites with a load for each page"] in said
+    for remark in remarks:
         if remark.status != "note" and FIXTURE not in (remark.diagnostic.source_line or ""):
             tally[label(rewrite), remark.status] += 1
-    return _Rewritten(rewrite, Subject(module), launch_condition(module.functions[0]))
+    return _Rewritten(rewrite, subject, launch_condition(module.functions[0]))
 
 
 def label(rewrite: BufferOps | RebasePointers) -> str:
@@ -191,22 +214,30 @@ def _draw(
     original: Module, versions: list[_Rewritten], source: InputSource
 ) -> tuple[list[Inputs], list[Inputs]]:
     """Launches at the edges of guards and facts, which are all tried, and others to fill up."""
-    facts = source.program.facts
+    program = source.program
     edges = [source.witness, *source.at_edge_of(None)[:1]] if source.witness else []
-    conditions = {str(found): found for v in versions if (found := _guard_of(original, facts, v))}
+    conditions = {str(found): found for v in versions if (found := _guard_of(original, program, v))}
     for condition in conditions.values():
         edges += source.at_edge_of(condition) + source.at_edge_of(condition)[:1]
     return edges, [source.any(boldness) for boldness in _BOLDNESS]
 
 
-def _guard_of(original: Module, facts: tuple[str, ...], version: _Rewritten) -> Condition | None:
-    """What a kernel tests on entry is what guard=launch would record."""
+def _guard_of(original: Module, program: Program, version: _Rewritten) -> Condition | None:
     rewrite = version.rewrite
-    if isinstance(rewrite, BufferOps) and rewrite.guard == "kernel":
-        same = BufferOps(guard="launch", trust=rewrite.trust, atomics=True)
-        if _branches(version.subject.module) > _branches(original):
-            return _rewritten(original, facts, same, Counter()).condition
+    is_in_kernel = isinstance(rewrite, BufferOps) and rewrite.guard == "kernel"
+    if is_in_kernel and _branches(version.subject.module) > _branches(original):
+        return _tested_on_entry(original, program, rewrite)
     return version.condition
+
+
+def _tested_on_entry(original: Module, program: Program, rewrite: BufferOps) -> Condition | None:
+    """The condition of guard=kernel, which is recorded here in place of the branch."""
+
+    def record(function: Function, clauses: list, _fallback: object) -> None:
+        Condition(clauses, function).record()
+
+    with mock.patch.object(binding, "_branch_on_entry", record):
+        return _rewritten(original, program, rewrite, Counter()).condition
 
 
 def _branches(module: Module) -> int:
@@ -230,12 +261,14 @@ def _legal_outcome(program: Program, original: Subject, inputs: Inputs) -> Outco
 def _verdict(
     program: Program, version: _Rewritten, inputs: Inputs, before: Outcome, tally: Counter
 ) -> str | None:
-    trusts = getattr(version.rewrite, "trust", "none") == "range"
+    trusts = (
+        getattr(version.rewrite, "trust", "none") == "range" and version.rewrite != WITH_EXAMPLE
+    )
     if trusts and "trust-range" in before.reports:
         tally["launches that break trust=range"] += 1
         return None
     is_checked = getattr(version.rewrite, "guard", "none") == "launch"
-    if is_checked and not satisfies(version.condition, program, inputs):
+    if is_checked and not satisfies(version.condition, program, inputs, before):
         tally["launches refused by guard=launch"] += 1
         return None
     tally["comparisons" if before.memory.trace else "vacuous comparisons, with no access"] += 1

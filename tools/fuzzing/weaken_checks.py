@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tools.fuzzing.patching import Patch, functions_called
+from tools.fuzzing.programs import both_signs
 from tools.fuzzing.trial import fingerprint_of, try_seed
 from tools.fuzzing.weakenings import WEAKENINGS
 from tritonir.cli.progress import delayed_progress
@@ -44,7 +45,7 @@ def affected(seed: int, patches: dict[str, Patch]) -> Iterator[str]:
                 yield name
 
 
-def catches(patches: dict[str, Patch], seeds: range) -> Iterator[tuple[str, int, str]]:
+def catches(patches: dict[str, Patch], seeds: list[int]) -> Iterator[tuple[str, int, str]]:
     uncaught = dict(patches)
 
     def attempts() -> Iterator[tuple[str, int]]:
@@ -76,7 +77,9 @@ def main() -> int:
             patches[weakening.name] = Patch.of(*weakening[1:])
         except LookupError as error:
             print(f"{weakening.name}: OUT OF DATE: {error}")
-    for name, seed, message in catches(patches, range(args.first, args.first + args.count)):
+    for name, seed, message in catches(
+        patches, both_signs(range(args.first, args.first + args.count))
+    ):
         print(f"{name}: seed {seed}: {message[:110]}", flush=True)
         caught[name] = seed
         if args.record:

@@ -19,9 +19,9 @@ SHAPES = {
 LAYOUTS = """\
 #line = #ttg.blocked<{{sizePerThread = [{run}], threadsPerWarp = [64], warpsPerCTA = [1], \
 order = [0]}}>
-#tile = #ttg.blocked<{{sizePerThread = [1, {run}], threadsPerWarp = [16, 4], \
+#tile = #ttg.blocked<{{sizePerThread = [{rows}, {run}], threadsPerWarp = [16, 4], \
 warpsPerCTA = [1, 1], order = [1, 0]}}>
-#transposed = #ttg.blocked<{{sizePerThread = [{run}, 1], threadsPerWarp = [4, 16], \
+#transposed = #ttg.blocked<{{sizePerThread = [{run}, {rows}], threadsPerWarp = [4, 16], \
 warpsPerCTA = [1, 1], order = [0, 1]}}>
 #shared = #ttg.swizzled_shared<{{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}}>
 #smem = #ttg.shared_memory
