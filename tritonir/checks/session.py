@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from difflib import get_close_matches
 from functools import partial
 from operator import add
+from typing import TypeVar
 
 from tritonir.checks import false_assumption, undefined_lane
 from tritonir.checks.kernel import GROUPS, RULES, Checked, check_module
@@ -24,6 +25,7 @@ from tritonir.launches.launch import Launch
 from tritonir.syntax.reader.loading import read_text
 
 Path = str | os.PathLike[str]
+_Result = TypeVar("_Result")
 _JOBS_PER_PROCESS = 8
 # On the way to TTGIR, Triton erases assumes and `other=0`, and adds masks of its own.
 _BEST_ON_TTIR = (false_assumption.RULE, undefined_lane.RULE)
@@ -48,7 +50,7 @@ def check(
     if launch is not None and not isinstance(launch, Launch):
         launch = Launch.load(launch)
     jobs = []
-    for item in (item for source in sources for item in _found_in(source)):
+    for item in (item for source in sources for item in found_in(source)):
         if isinstance(item, Skipped):
             report.skipped.append(item)
         else:
@@ -89,7 +91,7 @@ def rules_named(names: str | Iterable[str]) -> set[str]:
     return found
 
 
-def _found_in(source: Path | Module) -> Iterator[Job | Skipped]:
+def found_in(source: Path | Module) -> Iterator[Job | Skipped]:
     if isinstance(source, Module):
         yield Job(source.filename, held=source, is_named=True)
         return
@@ -104,11 +106,16 @@ def _found_in(source: Path | Module) -> Iterator[Job | Skipped]:
 
 
 def _result_of(rules: Collection[str], job: Job) -> Checked | Skipped:
+    return or_skipped(partial(_checked, rules), job)
+
+
+def or_skipped(work: Callable[[Job], _Result], job: Job) -> _Result | Skipped:
+    """Only a file that the user named may fail."""
     if job.is_named:
-        return _checked(rules, job)
+        return work(job)
     try:
         with warnings.catch_warnings(action="ignore", category=TritonIRWarning):
-            return _checked(rules, job)
+            return work(job)
     except TritonIRError as error:
         place = error.diagnostic
         return Skipped(

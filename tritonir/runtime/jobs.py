@@ -83,12 +83,13 @@ def convert_text(text: str, target: TritonTarget) -> str:
     return str(finish_ttgir(module, str(target[1]), convert=True))
 
 
-def disassemble(cubin: bytes) -> str:
+def disassemble(cubin: bytes, with_lines: bool = False) -> str:
     """The SASS of a CUDA binary."""
     with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
         file.write(cubin)
         file.flush()
         command = [triton.knobs.nvidia.nvdisasm.path, "--print-code", file.name]
+        command += ["--print-line-info-inline"] * with_lines
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 

@@ -47,7 +47,7 @@ class Job(NamedTuple):
         """With a `suffix`, the same kernel at that stage, if it is at hand."""
         if isinstance(self.held, Module):
             return None if suffix else self.held
-        version = _version_in(self._metadata())
+        version = _version_in(self.metadata())
         if self.held:
             text = (
                 self.held.text(suffix)
@@ -68,14 +68,24 @@ class Job(NamedTuple):
             else self.launch
         )
 
+    def text(self) -> str:
+        """The IR, without parsing it."""
+        if isinstance(self.held, Logged):
+            return self.held.text(".ttgir") or self.held.text(".ttir") or ""
+        return str(self.held) if self.held else syntax.read_text(self.file)
+
     def compiled(self) -> Compiled:
-        shared = self._metadata().get("shared")
+        return figures_of(*self.machine_code())
+
+    def machine_code(self) -> tuple[str | None, bytes | None, int]:
+        """AMD's assembly or NVIDIA's cubin, where at hand, and the bytes of shared memory."""
+        shared = self.metadata().get("shared")
         shared = shared if isinstance(shared, int) else 0
         if isinstance(self.held, Logged):
-            return figures_of(self.held.text(".amdgcn"), None, shared)
+            return self.held.text(".amdgcn"), None, shared
         assembly, binary = self._beside(".amdgcn"), self._beside(".cubin")
         text = assembly.read_text(encoding="utf-8", errors="replace") if assembly else None
-        return figures_of(text, binary.read_bytes() if binary else None, shared)
+        return text, binary.read_bytes() if binary else None, shared
 
     def _beside(self, suffix: str) -> Path | None:
         """Only in a cache or a recording do files of one name belong together."""
@@ -84,7 +94,7 @@ class Job(NamedTuple):
         path = Path(self.file).with_suffix(suffix)
         return path if path.is_file() else None
 
-    def _metadata(self) -> Mapping[str, Any]:
+    def metadata(self) -> Mapping[str, Any]:
         if isinstance(self.held, Logged):
             return self.held.metadata
         path = self._beside(".json")

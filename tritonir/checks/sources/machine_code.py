@@ -21,7 +21,7 @@ def figures_of(assembly: str | None, cubin: bytes | None, shared_bytes: int) -> 
     if cubin is None:
         return Compiled()
     try:
-        found = list(_attributes(_section(cubin, b".nv.info")))
+        found = list(_attributes(section(cubin, b".nv.info")))
     except (struct.error, LookupError, ValueError):
         raise TritonIRError("its cubin is damaged") from None
     registers, stack = (
@@ -31,7 +31,7 @@ def figures_of(assembly: str | None, cubin: bytes | None, shared_bytes: int) -> 
     return Compiled(registers, stack // 4, shared_bytes)
 
 
-def _section(elf: bytes, name: bytes) -> bytes:
+def section(elf: bytes, name: bytes) -> bytes:
     start, size, count, names = struct.unpack_from("<Q10xHHH", elf, 0x28)
     headers = [struct.unpack_from("<I20xQQ", elf, start + n * size) for n in range(count)]
     for label, offset, length in headers:
@@ -40,10 +40,10 @@ def _section(elf: bytes, name: bytes) -> bytes:
     raise LookupError(name)
 
 
-def _attributes(section: bytes) -> Iterator[tuple[int, int]]:
+def _attributes(info: bytes) -> Iterator[tuple[int, int]]:
     place = 0
-    while place < len(section):
-        form, kind, size = struct.unpack_from("<BBH", section, place)
+    while place < len(info):
+        form, kind, size = struct.unpack_from("<BBH", info, place)
         if form == _HAS_PAYLOAD and size == 8:
-            yield kind, struct.unpack_from("<I", section, place + 8)[0]
+            yield kind, struct.unpack_from("<I", info, place + 8)[0]
         place += 4 + size * (form == _HAS_PAYLOAD)
