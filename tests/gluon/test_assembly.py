@@ -221,3 +221,18 @@ def test_the_gpu_gives_the_same_bits():
         for lane in np.flatnonzero(row != theirs[text])[:2]
     ]
     assert not differences, "\n".join(differences)
+
+
+@pytest.mark.gpu
+def test_the_gpu_approximates_closely():
+    texts = ["cvt.rna.tf32.f32 $0, $1;", *(f"{name}.approx.f32 $0, $1;" for name in APPROXIMATE)]
+    x = np.linspace(0.1, 3, 1024, dtype=np.float32).view(np.int32)
+    ours, theirs = np.zeros((2, len(texts), 1024), np.float32)
+    for device, out in (("cpu", ours), ("cuda", theirs)):
+        bits = np.zeros(out.shape, np.int32)
+        tritonir.run(storing(texts, 1024), tritonir.Launch.of(1, x, x, x, bits), device)
+        out[:] = bits.view(np.float32)
+    np.testing.assert_array_equal(ours[0], theirs[0])
+    for text, one, other in zip(texts, ours, theirs, strict=True):
+        relative = 2**-10 if text.startswith("tanh") else 2**-20
+        np.testing.assert_allclose(other, one, relative, 2**-19, err_msg=text)
