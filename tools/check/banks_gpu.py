@@ -9,26 +9,24 @@ out, and repaired.
 """
 
 import argparse
-import csv
 import os
 import re
-import subprocess
 import sys
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import islice
 from pathlib import Path
 
 import tritonir
+from tools.support.counters import WAVEFRONTS, parse_counters, profile
 from tools.support.pool import all_results
 from tools.support.staging_kernels import WARPS, random_kernels
 from tritonir.analysis.performance.bank_conflicts import shared_accesses
 
 TARGET = "cuda:90"
-_WAVEFRONTS = "l1tex__data_pipe_lsu_wavefronts_mem_shared"
 _CONFLICTS = "l1tex__data_bank_conflicts_pipe_lsu_mem_shared"
 _METRICS = [
-    f"{base}{op}.sum" for base in (_WAVEFRONTS, _CONFLICTS) for op in ("", "_op_ld", "_op_st")
+    f"{base}{op}.sum" for base in (WAVEFRONTS, _CONFLICTS) for op in ("", "_op_ld", "_op_st")
 ]
 _REPAIR_EVERY = 4
 _MOST_INSTRUCTIONS = 200
@@ -78,25 +76,21 @@ def _profile(options, modules):
         os.environ.setdefault("TRITONIR_CACHE", folder)
         list(all_results(_fill_cache, map(str, modules)))
         log = options.save or Path(folder, "counters.csv")
-        ncu = ["ncu", "--csv", "--log-file", str(log), "-k", "regex:stage_"]
-        ncu += ["--clock-control", "none", "--cache-control", "none"]
-        ncu += ["--metrics", ",".join(_METRICS)]
         child = [sys.executable, "-m", __spec__.name, "launch", "--count", str(options.count)]
-        subprocess.run([*ncu, *child], check=True)
+        if profile(child, "stage_", _METRICS, log):
+            sys.exit(log.read_text())
         return log.read_text()
 
 
 def counters(options):
     modules = staging_modules(options.count)
     text = options.load.read_text() if options.load else _profile(options, modules)
-    measured = defaultdict(dict)
-    for row in csv.DictReader(line for line in text.splitlines() if line.startswith('"')):
-        measured[row["Kernel Name"]][row["Metric Name"]] = int(row["Metric Value"].replace(",", ""))
+    measured = parse_counters(text)
     counts = Counter()
     for module in modules:
         for use in shared_accesses(module):
             access, name = use.access, module.kernel.name
-            metric = f"{_WAVEFRONTS}_op_{'st' if access.is_store else 'ld'}.sum"
+            metric = f"{WAVEFRONTS}_op_{'st' if access.is_store else 'ld'}.sum"
             seen, predicted = measured[name][metric], access.cycles * WARPS
             counts[access.instruction.partition(".x")[0], seen == predicted] += 1
             if seen != predicted:

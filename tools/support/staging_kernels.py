@@ -1,4 +1,4 @@
-"""Seeded random kernels that copy one tile through shared memory: one store, then one load."""
+"""Seeded random kernels that move one tile: through a buffer, to a new layout, or into a sum."""
 
 import random
 
@@ -9,24 +9,36 @@ WARPS = 4
 
 _KERNEL = """\
 #source = {source}
-#shared = {shared}
 #result = {result}
-!buffer = !ttg.memdesc<{tile}x{element}, #shared, #ttg.shared_memory>
 module attributes {{"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = {warps} : i32, \
 ttg.target = "{target.attribute}", "ttg.threads-per-warp" = {target.warp_size} : i32}} {{
   tt.func public @{name}(%source: {pointer} {aligned}, %result: {pointer} {aligned}) {{
 {source_addresses}
     %tile = tt.load %source_at : tensor<{tile}x{pointer}, #source>
-    %buffer = ttg.local_alloc %tile : (tensor<{tile}x{element}, #source>) -> !buffer
-    %copy = ttg.local_load %buffer : !buffer -> tensor<{tile}x{element}, #result>
+{move}
     // Without it, lanes that store nothing may skip their loads.
     gpu.barrier
 {result_addresses}
-    tt.store %result_at, %copy : tensor<{tile}x{pointer}, #result>
+    tt.store %result_at, %copy : tensor<{result_tile}x{pointer}, #result>
     tt.return
   }}
 }}
 """
+
+_STAGE = """\
+    %buffer = ttg.local_alloc %tile : (tensor<{tile}, #source>) -> {buffer}
+    %copy = ttg.local_load %buffer : {buffer} -> tensor<{tile}, #result>"""
+
+_CONVERT = """\
+    %copy = ttg.convert_layout %tile : tensor<{tile}, #source> -> tensor<{tile}, #result>"""
+
+_REDUCE = """\
+    %sums = "tt.reduce"(%tile) <{{axis = {axis} : i32}}> ({{
+    ^bb0(%a: {element}, %b: {element}):
+      %sum = arith.addi %a, %b : {element}
+      tt.reduce.return %sum : {element}
+    }}) : (tensor<{tile}, #source>) -> {sums}
+    %copy = tt.expand_dims %sums {{axis = {axis} : i32}} : {sums} -> tensor<{kept}, #result>"""
 
 _ROW_MAJOR = """\
     %{n}_i = tt.make_range {{end = {rows} : i32, start = 0 : i32}} : {row_vector}
@@ -44,20 +56,43 @@ _ROW_MAJOR = """\
 
 def staging_kernel(source, shared, result, shape, bits, target, name="stage"):
     """The TTGIR of a kernel that copies a row-major tile from its first argument to its second."""
+    tile = _tile(shape, f"i{bits}")
+    move = _STAGE.format(tile=tile, buffer=f"!ttg.memdesc<{tile}, {shared}, #ttg.shared_memory>")
+    return _kernel(move, source, result, shape, shape, bits, target, name)
+
+
+def conversion_kernel(source, result, shape, bits, target, name="convert"):
+    move = _CONVERT.format(tile=_tile(shape, f"i{bits}"))
+    return _kernel(move, source, result, shape, shape, bits, target, name)
+
+
+def reduction_kernel(layout, axis, shape, bits, target, name="reduce"):
+    element, kept = f"i{bits}", [1 if at == axis else size for at, size in enumerate(shape)]
+    sums = f"tensor<{shape[1 - axis]}x{element}, #ttg.slice<{{dim = {axis}, parent = #source}}>>"
+    tiles = {"tile": _tile(shape, element), "kept": _tile(kept, element)}
+    move = _REDUCE.format(axis=axis, element=element, sums=sums, **tiles)
+    return _kernel(move, layout, layout, shape, kept, bits, target, name)
+
+
+def _tile(shape, *element):
+    return "x".join(map(str, [*shape, *element]))
+
+
+def _kernel(move, source, result, shape, result_shape, bits, target, name):
     pointer = f"!tt.ptr<i{bits}>"
     return _KERNEL.format(
+        move=move,
         source=source,
-        shared=shared,
         result=result,
-        tile="x".join(map(str, shape)),
-        element=f"i{bits}",
+        tile=_tile(shape),
+        result_tile=_tile(result_shape),
         pointer=pointer,
         aligned="{tt.divisibility = 16 : i32}",
         warps=WARPS,
         target=parse_target(target),
         name=name,
         source_addresses=_row_major("source", *shape, pointer),
-        result_addresses=_row_major("result", *shape, pointer),
+        result_addresses=_row_major("result", *result_shape, pointer),
     )
 
 
@@ -84,6 +119,25 @@ def random_kernels(target, count, seed=0):
         result = _blocked(rng, parsed) if rng.random() < 0.4 else _operand(rng, parsed, bits)
         shared = _shared(rng, shape)
         yield staging_kernel(source, shared, result, shape, bits, target, f"stage_{index}")
+
+
+def random_conversions(target, count, seed=0):
+    rng, parsed = random.Random(f"conversions {target} {seed}"), parse_target(target)
+    for index in range(count):
+        shape = rng.choice(((16, 16), (32, 16), (32, 32), (32, 64), (64, 32), (64, 64), (128, 1)))
+        bits = rng.choice((8, 16, 16, 32, 32, 64))
+        source = _blocked(rng, parsed, 8) if rng.random() < 0.6 else _accumulator(rng, parsed)
+        result = _blocked(rng, parsed, 8) if rng.random() < 0.7 else _operand(rng, parsed, bits)
+        yield conversion_kernel(source, result, shape, bits, target, f"convert_{index}")
+
+
+def random_reductions(target, count, seed=0):
+    rng, parsed = random.Random(f"reductions {target} {seed}"), parse_target(target)
+    for index in range(count):
+        shape = rng.choice(((16, 16), (8, 128), (32, 64), (64, 32), (64, 64), (1, 1024)))
+        bits, axis = rng.choice((16, 32, 32, 32, 64)), rng.randrange(2) if shape[0] > 1 else 1
+        layout = _blocked(rng, parsed, 8) if rng.random() < 0.75 else _accumulator(rng, parsed)
+        yield reduction_kernel(layout, axis, shape, bits, target, f"reduce_{index}")
 
 
 def _split(rng, total):

@@ -1,0 +1,105 @@
+"""Read an H100's counters for layout conversions, reductions and TMA copies.
+
+    python -m tools.check.exchanges_gpu measure readings.json
+
+`measure` runs random kernels under Nsight Compute (ncu), and saves each one's IR and counters.
+"""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import tritonir
+from tools.support.counters import WAVEFRONTS, parse_counters, profile
+from tools.support.pool import Failed, each_result
+from tools.support.staging_kernels import random_conversions, random_reductions
+
+TARGET = "cuda:90"
+_FORMAT = 1
+_METRICS = [
+    *(WAVEFRONTS + op for op in ("", "_op_ld", "_op_st", "_op_misc")),
+    "l1tex__data_bank_reads",
+    "l1tex__data_bank_writes",
+    "l1tex__data_bank_conflicts_type_arbitration",
+    "l1tex__m_l1tex2xbar_req_cycles_active",
+    "lts__t_requests_srcunit_tex_op_read",
+    "lts__t_requests_srcunit_tex_op_write",
+    "smsp__inst_executed_op_shared_ld",
+    "smsp__inst_executed_op_shared_st",
+]
+_BUFFER_BYTES = 1 << 17
+
+
+def _compiled(kernel):
+    """Fills the cache, for a kernel's text or the number of a TMA case."""
+    if isinstance(kernel, int):
+        from tools.support.tma_kernels import tma_kernel
+
+        kernel = tma_kernel(kernel)
+    return tritonir.compile_module(tritonir.parse(kernel)).name, kernel
+
+
+def launch(options):
+    """Runs each kernel of the file once."""
+    import torch
+    import triton
+
+    from tritonir.runtime.launcher import load_kernel
+
+    source, result, scratch = (
+        torch.zeros(_BUFFER_BYTES, dtype=torch.uint8).cuda() for _ in range(3)
+    )
+    triton.set_allocator(lambda size, alignment, stream: scratch)
+    for kernel in json.loads(options.path.read_text())["kernels"].values():
+        compiled = tritonir.compile_module(tritonir.parse(kernel["ttgir"]))
+        load_kernel(compiled)[1, 1, 1](source, result)
+    torch.cuda.synchronize()
+
+
+def measure(options):
+    import triton
+
+    from tools.support.tma_kernels import CASES
+
+    wanted = [
+        *random_conversions(TARGET, options.conversions),
+        *random_reductions(TARGET, options.reductions),
+        *range(len(CASES))[: options.copies],
+    ]
+    readings = {"version": _FORMAT, "triton": triton.__version__, "kernels": {}}
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.setdefault("TRITONIR_CACHE", folder)
+        for _, result in each_result(_compiled, wanted, seconds=20):
+            if isinstance(result, Failed):
+                print(f"a kernel is left out: {result.message}", file=sys.stderr)
+            else:
+                readings["kernels"][result[0]] = {"ttgir": result[1]}
+        options.path.write_text(json.dumps(readings))
+        child = [sys.executable, "-m", __spec__.name, "launch", str(options.path)]
+        log = options.path.with_suffix(".csv")
+        status = profile(child, "convert_|reduce_|tma_", [f"{m}.sum" for m in _METRICS], log)
+    counted = parse_counters(log.read_text())
+    for name, counters in counted.items():
+        readings["kernels"][name]["counters"] = counters
+    options.path.write_text(json.dumps(readings, indent=1))
+    print(f"counters of {len(counted)} of {len(wanted)} kernels are in {options.path}")
+    return status or len(counted) < len(wanted)
+
+
+def main():
+    commands = {command.__name__: command for command in (measure, launch)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("command", choices=commands)
+    parser.add_argument("path", type=Path, help="the readings, as JSON")
+    parser.add_argument("--conversions", type=int, default=90, help="random kernels")
+    parser.add_argument("--reductions", type=int, default=60, help="random kernels")
+    parser.add_argument("--copies", type=int, help="TMA kernels, by default all")
+    options = parser.parse_args()
+    return commands[options.command](options)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
