@@ -15,7 +15,7 @@ PACKAGE = Path(tritonir.__file__).parent
 LAYERS = [
     *("_version", "diagnostics", "ir", "dialects", "semantics", "syntax", "rewrite", "targets"),
     *("layouts", "launches", "analysis", "transforms", "interpreter", "validation", "emulator"),
-    *("runtime", "checks", "view", "cli", "__main__"),
+    *("runtime", "checks", "differences", "view", "cli", "__main__"),
 ]
 SYNTAX_FOLDERS = ["text", "formats", "verifier", "printer", "reader"]
 

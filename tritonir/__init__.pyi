@@ -20,6 +20,8 @@ from tritonir.diagnostics import TritonIRError as TritonIRError
 from tritonir.diagnostics import TritonIRWarning as TritonIRWarning
 from tritonir.dialects import MemoryAccess as MemoryAccess
 from tritonir.dialects import access_of as access_of
+from tritonir.differences.session import Diff as Diff
+from tritonir.differences.session import diff as diff
 from tritonir.interpreter import Launch as Launch
 from tritonir.interpreter import Tolerance as Tolerance
 from tritonir.ir import Function as Function

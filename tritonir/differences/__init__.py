@@ -1,0 +1,1 @@
+"""`tritonir-diff`: what changed between two builds of the same kernels."""
