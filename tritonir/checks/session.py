@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from difflib import get_close_matches
@@ -55,6 +55,16 @@ def check(
             report.skipped.append(item)
         else:
             jobs.append(item._replace(launch=item.launch or launch))
+    return check_jobs(jobs, rules, report, processes, progress)
+
+
+def check_jobs(
+    jobs: Sequence[Job],
+    rules: Collection[str],
+    report: CheckReport,
+    processes: int = 1,
+    progress: Callable[[int, int], None] | None = None,
+) -> CheckReport:
     with ExitStack() as stack:
         processes = min(processes, len(jobs) // _JOBS_PER_PROCESS)
         results: Iterable[Checked | Skipped] = map(partial(_result_of, rules), jobs)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from tritonir import syntax
 from tritonir.diagnostics import TritonIRError
-from tritonir.ir import Module
+from tritonir.ir import Module, Version
 from tritonir.runtime.arguments import as_jit_argument
 from tritonir.runtime.compiler import as_target, triton_target
 from tritonir.runtime.installed import require_triton
@@ -21,26 +21,47 @@ def to_ttgir(kernel: Any, target: Target | str, /, *args: Any, **kwargs: Any) ->
     every `tl.assume` kept. An autotuned kernel takes its first configuration, unless `kwargs`
     say otherwise.
     """
-    return traced_call(kernel, target, args, kwargs)[0]
-
-
-def traced_call(
-    kernel: Any, target: Target | str, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> tuple[Module, dict[str, Any], dict[str, Any]]:
-    """The module, each parameter's type as `trace` gives it, and each parameter's value."""
     version = require_triton("compiling a @triton.jit function").version
-    text, signature = trace(kernel, as_target(target), args, kwargs)
+    text, _ = trace(kernel, as_target(target), args, kwargs)
+    return syntax.parse(text, filename=f"<{_innermost(kernel).__name__}>", version=version)
+
+
+class Call(NamedTuple):
+    """What Triton alone makes of a call: the text of each stage up to TTGIR.
+
+    `values` has every parameter, and `passed` those that are not folded into the IR.
+    """
+
+    name: str
+    version: Version
+    stages: dict[str, str]
+    values: dict[str, Any]
+    passed: list[Any]
+
+
+def stock_call(
+    kernel: Any, target: Target | str, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Call:
+    version = require_triton("compiling a @triton.jit function").version
+    stages, signature = _traced(kernel, as_target(target), args, kwargs, is_stock=True)
     function, named = _innermost(kernel), _with_tuned_constants(kernel, args, kwargs)
     call = function.signature.bind(*args, **{n: named[n] for n in named if n in function.arg_names})
     call.apply_defaults()
-    module = syntax.parse(text, filename=f"<{function.__name__}>", version=version)
-    return module, signature, call.arguments
+    passed = [call.arguments[name] for name, type_ in signature.items() if type_ != "constexpr"]
+    return Call(function.__name__, version, stages, call.arguments, passed)
 
 
 def trace(
     kernel: Any, target: Target, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[str, dict[str, Any]]:
     """Gives the TTGIR's text, and the type of each parameter, or "constexpr" if it is folded."""
+    stages, signature = _traced(kernel, target, args, kwargs, is_stock=False)
+    return stages["ttgir"], signature
+
+
+def _traced(
+    kernel: Any, target: Target, args: tuple[Any, ...], kwargs: dict[str, Any], *, is_stock: bool
+) -> tuple[dict[str, str], dict[str, Any]]:
     from triton import knobs
     from triton.runtime.jit import create_function_from_signature
 
@@ -62,20 +83,15 @@ def trace(
     context = new_context(backend)
     lowerings = backend.get_codegen_implementation(options), backend.get_module_map()
     module = source.make_ir(backend.target, options, *lowerings, context)
-    metadata = dict(vars(options))
-    for stage in _stages_to_ttgir(backend, options, source.language):
-        module = stage(module, metadata)
-    return str(module), signature
-
-
-def _stages_to_ttgir(backend: Any, options: Any, language: Any) -> list[Any]:
-    from tritonir.runtime import amd_stages
-
     stages: dict[str, Any] = {}
-    backend.add_stages(stages, options, language)
-    if backend.target.backend == "hip" and "ttir" in stages:
+    backend.add_stages(stages, options, source.language)
+    if target.backend == "hip" and "ttir" in stages and not is_stock:
         stages["ttgir"] = amd_stages.plain_ttgir_stage(backend.make_ttgir, options)
-    return list(stages.values())[: list(stages).index("ttgir") + 1]
+    metadata, texts = dict(vars(options)), {}
+    for name in list(stages)[: list(stages).index("ttgir") + 1]:
+        module = stages[name](module, metadata)
+        texts[name] = str(module)
+    return texts, signature
 
 
 def _source_class(function: Any) -> Any:

@@ -31,6 +31,10 @@ class Logged(NamedTuple):
     texts: Mapping[str, bytes]
     metadata: Mapping[str, Any]
 
+    @classmethod
+    def of(cls, texts: Mapping[str, str], metadata: Mapping[str, Any]) -> Logged:
+        return cls({end: zlib.compress(text.encode(), 1) for end, text in texts.items()}, metadata)
+
     def text(self, suffix: str) -> str | None:
         return zlib.decompress(self.texts[suffix]).decode() if suffix in self.texts else None
 

@@ -83,7 +83,7 @@ def _kernel(payload: Mapping[str, Any]) -> Logged:
     files = ((os.path.splitext(name)[1], text) for name, text in payload["file_content"].items())
     kept = {end: text for end, text in files if end in _SUFFIXES and not text.startswith("<")}
     metadata = {key: payload["metadata"].get(key) for key in ("triton_version", "shared")}
-    return Logged({end: zlib.compress(text.encode(), 1) for end, text in kept.items()}, metadata)
+    return Logged.of(kept, metadata)
 
 
 def _identity(launch: Mapping[str, Any]) -> bytes:
