@@ -15,6 +15,7 @@ NAME = "python -m tritonir"
 _DESCRIPTION = "Run a Python script or module with no edit, and act on its Triton kernels."
 _EXAMPLES = (
     f"{NAME} --accelerate train.py --epochs 3",
+    f"{NAME} --record recording train.py && tritonir-check recording",
     f"{NAME} --passes 'buffer-ops{{guard=launch}}' -m vllm.entrypoints.cli.main serve",
 )
 
@@ -26,6 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--choose", choices=("timing", "model"), default="timing", help="how to choose a variant")
     add("--variants", type=int, default=4, metavar="N", help="the most for a kernel (default: 4)")
     add("--passes", metavar="PIPELINE", help="run these passes in every compilation")
+    add("--record", metavar="DIR", help="save each distinct kernel and launch, for tritonir-check")
     add("-m", dest="is_module", action="store_true", help="SCRIPT is the name of a module")
     add("script", metavar="SCRIPT")
     add("arguments", nargs=argparse.REMAINDER, metavar="ARGS", help="passed to the script")
@@ -49,10 +51,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _turn_on(argv: Sequence[str] | None, hooks: contextlib.ExitStack) -> argparse.Namespace:
     options = _parser().parse_args(argv)
-    if not (options.accelerate or options.passes):
-        raise UsageError("say what to do: --accelerate, or --passes")
+    if not (options.accelerate or options.passes or options.record):
+        raise UsageError("say what to do: --accelerate, --passes or --record")
     if not options.is_module:
         os.stat(options.script)
+    if options.record:
+        from tritonir.runtime.recording import record
+
+        hooks.enter_context(record(options.record))
     if options.passes:
         from tritonir.runtime.jit.hook import use_passes
 

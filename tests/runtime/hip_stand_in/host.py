@@ -32,7 +32,8 @@ class Tensor(TensorArgument):
         return self.dtype.itemsize
 
     def untyped_storage(self):
-        return SimpleNamespace(nbytes=self.ptr_range, size=self.ptr_range)
+        first = self.data_ptr() - self.start * self.element_size()
+        return SimpleNamespace(nbytes=self.ptr_range, size=self.ptr_range, data_ptr=lambda: first)
 
 
 def to_device(values, start=0, storage_bytes=None):
