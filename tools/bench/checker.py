@@ -1,7 +1,7 @@
 """What tritonir-check finds, decides and costs: python -m tools.bench.checker SHARED PART...
 
 SHARED holds `bugs/`, and the unpacked `corpus/`, `serving/` and `launched/`. Times are CPU time,
-and include reading the IR. The parts are bugs, sets, grid and cache.
+and include reading the IR. The parts are bugs, planted, sets, grid and cache.
 """
 
 import csv
@@ -32,7 +32,9 @@ def timed(path, launch):
 
 def known_bugs(shared):
     with open(shared / "bugs" / "INDEX.tsv") as index:
-        return [(row, shared / "bugs" / row["name"]) for row in csv.DictReader(index, delimiter="\t")]
+        return [
+            (row, shared / "bugs" / row["name"]) for row in csv.DictReader(index, delimiter="\t")
+        ]
 
 
 def bugs(shared):
@@ -45,22 +47,51 @@ def bugs(shared):
 
         bug, seconds = timed(folder / "bug.ttgir", folder / "launch.json")
         twin, _ = timed(folder / "ok.ttgir", folder / "launch.json")
-        counts.update({"bugs": 1, "found": names_it(bug.errors), "twins flagged": bool(twin.errors)})
+        counts.update(
+            {"bugs": 1, "found": names_it(bug.errors), "twins flagged": bool(twin.errors)}
+        )
         times.append(seconds)
         if row["kind"] == "overflow":
-            warnings = [f for f in tritonir.check(folder / "bug.ttgir").findings if f.severity == "warning"]
+            warnings = [
+                f for f in tritonir.check(folder / "bug.ttgir").findings if f.severity == "warning"
+            ]
             counts.update({"overflows": 1, "found with no launch": names_it(warnings)})
     print(f"{dict(counts)}; median {median(times):.2f} s, longest {max(times):.2f} s")
     for launch in sorted(shared.glob("serving/*/*.overflow.launch.json")):
         kernel = launch.with_name(launch.name.replace("overflow.launch.json", "mixed.ttgir"))
         errors = {(f.rule, f.position.line) for f in timed(kernel, launch)[0].errors}
-        warned = {(f.rule, f.position.line) for f in tritonir.check(kernel).findings if f.severity == "warning"}
+        warned = {
+            (f.rule, f.position.line)
+            for f in tritonir.check(kernel).findings
+            if f.severity == "warning"
+        }
         print(f"{kernel.name}: errors {sorted(errors)}; with no launch {sorted(errors & warned)}")
 
 
-def _listed(folder, *keys):
+def planted(_):
+    from tools.planted import CASES, report_on
+    from tools.planted.cases import is_marked
+
+    counts = Counter()
+    for name, case in CASES.items():
+        for target in ["gfx942"] + ["cuda:90"] * (case.rule != "unsound-buffer-op"):
+            bug, twin = (report_on(case, target, is_faulty) for is_faulty in (True, False))
+            is_found = any(error.rule == case.rule and is_marked(error) for error in bug.errors)
+            if not is_found or twin.findings:
+                print(f"  {name} for {target}: found {is_found}, twin {twin.summary()}")
+            counts.update({"bugs": 1, "found": is_found, "twins flagged": bool(twin.findings)})
+            counts.update({"twins wholly decided": not twin.undecided})
+    print(f"{len(CASES)} kernels: {dict(counts)}")
+
+
+def listed_in(folder, *keys):
     entries = json.loads((folder / "manifest.json").read_text())
-    return [(folder / e[key], folder / e["launch"]) for e in entries for key in keys if e.get(key) and e.get("launch")]
+    return [
+        (folder / e[key], folder / e["launch"])
+        for e in entries
+        for key in keys
+        if e.get(key) and e.get("launch")
+    ]
 
 
 def sets(shared):
@@ -70,8 +101,8 @@ def sets(shared):
         "main set, indices filled in": [(path, corpus_launch(path)) for path in small],
         "main set, as recorded": [(path, path.with_suffix(".launch.json")) for path in small],
         "the rest of the corpus": [(path, corpus_launch(path)) for path in others],
-        "serving": _listed(shared / "serving", "file", "stock_file"),
-        "launched": _listed(shared / "launched", "file"),
+        "serving": listed_in(shared / "serving", "file", "stock_file"),
+        "launched": listed_in(shared / "launched", "file"),
     }
     for name, cases in groups.items():
         decided, undecided, found, times, race_free = Counter(), Counter(), Counter(), [], 0
@@ -83,9 +114,16 @@ def sets(shared):
             times.append(seconds)
             for error in report.errors:
                 print(f"  {path.name}: {error.as_diagnostic().message} {error.diagnostic.notes}")
-        shares = [f"{r} {decided[r]} of {decided[r] + undecided[r]}" for r in ("overflow", "out-of-bounds")]
-        print(f"{name}: {', '.join(shares)}, races in {race_free} of {len(cases)} kernels;", end=" ")
-        print(f"{dict(found)}; median {median(times):.3f} s, longest {max(times):.1f} s", flush=True)
+        shares = [
+            f"{r} {decided[r]} of {decided[r] + undecided[r]}"
+            for r in ("overflow", "out-of-bounds")
+        ]
+        print(
+            f"{name}: {', '.join(shares)}, races in {race_free} of {len(cases)} kernels;", end=" "
+        )
+        print(
+            f"{dict(found)}; median {median(times):.3f} s, longest {max(times):.1f} s", flush=True
+        )
 
 
 def grid(shared):
@@ -96,7 +134,9 @@ def grid(shared):
         count = programs * 4096 - 16
         out = launch.arguments[0]
         out = Pointer(replace(out.buffer, elements=count), 0, out.dtype)
-        sized = replace(launch, grid=(programs, 1, 1), arguments=(out, count, *launch.arguments[2:]))
+        sized = replace(
+            launch, grid=(programs, 1, 1), arguments=(out, count, *launch.arguments[2:])
+        )
         runs = [timed(folder / "ok.ttgir", sized) for _ in range(9)]
         assert not any(report.errors or report.undecided for report, _ in runs)
         print(f"{programs} programs: {median(seconds for _, seconds in runs) * 1e3:.1f} ms")
@@ -112,8 +152,20 @@ def cache(shared):
                 shutil.copy(path, entry / "kernel.ttgir")
                 for name in ("kernel.json", "__grp__kernel.json"):
                     (entry / name).write_text("{}")
-            command = ["-m", "tritonir.cli.check", scratch, "-j", "1", "--format", "jsonl", "-o", os.devnull]
-            with subprocess.Popen([sys.executable, *command], stderr=subprocess.PIPE, text=True) as child:
+            command = [
+                "-m",
+                "tritonir.cli.check",
+                scratch,
+                "-j",
+                "1",
+                "--format",
+                "jsonl",
+                "-o",
+                os.devnull,
+            ]
+            with subprocess.Popen(
+                [sys.executable, *command], stderr=subprocess.PIPE, text=True
+            ) as child:
                 said = [line for line in child.stderr if line.startswith("checked")]
                 usage = os.wait4(child.pid, 0)[2]
         seconds = usage.ru_utime + usage.ru_stime
@@ -122,4 +174,6 @@ def cache(shared):
 
 if __name__ == "__main__":
     for part in sys.argv[2:]:
-        {"bugs": bugs, "sets": sets, "grid": grid, "cache": cache}[part](Path(sys.argv[1]))
+        {"bugs": bugs, "planted": planted, "sets": sets, "grid": grid, "cache": cache}[part](
+            Path(sys.argv[1])
+        )

@@ -42,7 +42,10 @@ def _stop(*_):
 
 
 def sanitized(folder):
-    source, launch = runpy.run_path(folder / "kernel.py"), json.loads((folder / "launch.json").read_text())
+    source, launch = (
+        runpy.run_path(folder / "kernel.py"),
+        json.loads((folder / "launch.json").read_text()),
+    )
     settings = re.findall(r"(\w+)=(\d+)", source["__doc__"].partition("Compiled by")[2])
     sanitizer = Sanitizer(abort_on_error=False)
     kernel = triton_viz.trace(sanitizer)(source["bug"])
@@ -64,4 +67,5 @@ if __name__ == "__main__":
     triton_viz.config.virtual_memory = True
     for row, folder in known_bugs(Path(sys.argv[1])):
         report, seconds = timed(folder / "bug.ttgir", folder / "launch.json")
-        print(f"{row['name']}: {sanitized(folder)}; tritonir {len(report.errors)} errors, {seconds:.2f} s", flush=True)
+        ours = f"tritonir {len(report.errors)} errors, {seconds:.2f} s"
+        print(f"{row['name']}: {sanitized(folder)}; {ours}", flush=True)

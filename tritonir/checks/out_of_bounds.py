@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
 from tritonir.checks.subject import NO_LAUNCH, Outcome, Subject, element_in, is_unwrapped, where
+from tritonir.checks.trial import Stray
 from tritonir.checks.wording import kind_of
 from tritonir.diagnostics import Finding
-from tritonir.interpreter.runs import sample_programs
 from tritonir.ir import Operation
-from tritonir.launches.arguments import Grid
 from tritonir.launches.dtypes import Array
 from tritonir.semantics import terms
 from tritonir.validation.evaluation import Point, value_at
-from tritonir.validation.replay import Replay, Seen
+from tritonir.validation.replay import Replay, Seen, first_lane
 from tritonir.validation.tables import not_followed
 from tritonir.validation.touches import Touch
 
@@ -43,53 +40,45 @@ def check(subject: Subject) -> Iterator[Outcome]:
         is_outside = ~subject.inputs.is_inside(actual.address, actual.width)
         question = is_unwrapped(actual, meant) & is_outside
         confirm = partial(_confirmed, subject, actual, actual.address is meant.address)
-        yield subject.examine(RULE, op, question, confirm, subject.order(actual.site), [actual])
+        outcome = subject.examine(RULE, op, question, confirm, subject.order(actual.site), [actual])
+        if outcome.doubt and op in subject.trial.strays:
+            outcome = Outcome(op, _finding(subject, actual, subject.trial.strays[op], {}))
+        yield Outcome(op) if outcome.doubt and op in subject.trial.covered else outcome
 
 
 def _confirmed(subject: Subject, touch: Touch, never_wraps: bool, point: Point) -> Finding | None:
-    assert subject.launch is not None
-    op, programs = touch.site.op, [subject.program_at(point)]
+    op, program = touch.site.op, subject.program_at(point)
     trips = subject.trips_at(point, touch.site)
     is_exact = not not_followed(touch.address, touch.is_active)
     if not is_exact:
         if not never_wraps:
             return None
-        programs, trips = programs + sample_programs(subject.launch.grid, 4), {}
+        trips = {}
     replay = Replay(subject.program, [op], trips)
-    strays: list[tuple[tuple[int, ...], int, int | None]] = []
+    strays: list[Stray] = []
 
     def on_access(which: Operation, addresses: Array, active: Array) -> None:
         if which is not op:
             return
         outside = active & ~replay.memory.contains(addresses, touch.width)
         if outside.any():
-            lane = tuple(map(int, np.unravel_index(outside.argmax(), outside.shape)))
-            strays.append((lane, int(addresses[lane]), int(outside.sum())))
+            lane = first_lane(outside)
+            strays.append(Stray(program, lane, int(addresses[lane]), int(outside.sum())))
             raise Seen
         if is_exact and not value_at(touch.in_range, point):
             # A buffer op drops such a lane, or sends it elsewhere.
             lane = tuple(value_at(each, point) for each in touch.lane)
             meant = value_at(touch.address, point)
             if (int(addresses[lane]) - meant) % 2**32 == 0:
-                strays.append((lane, meant, None))
+                strays.append(Stray(program, lane, meant, None))
                 raise Seen
 
     replay.on_access = on_access
-    if not replay.play(list(dict.fromkeys(programs))):
-        return None
-    lane, address, count = strays[0]
-    return _finding(subject, touch, replay.program, lane, trips, address, count)
+    return _finding(subject, touch, strays[0], trips) if replay.play([program]) else None
 
 
-def _finding(
-    subject: Subject,
-    touch: Touch,
-    program: Grid,
-    lane: tuple[int, ...],
-    trips: dict[Operation, int],
-    address: int,
-    count: int | None,
-) -> Finding:
+def _finding(subject: Subject, touch: Touch, stray: Stray, trips: dict[Operation, int]) -> Finding:
+    program, lane, address, count = stray
     op, kind = touch.site.op, kind_of(touch.access)
     storage = subject.nearest_storage(touch.address, address)
     witness: dict[str, object] = {

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations_with_replacement
-from math import prod
 from typing import NamedTuple
 
-import numpy as np
-
+from tritonir.checks.clashes import Schedule, clash_in
 from tritonir.checks.ordering import Ordering
 from tritonir.checks.subject import GAVE_UP, NO_LAUNCH, Outcome, Subject, element_in, is_unwrapped
 from tritonir.checks.wording import kind_of, line_of
@@ -18,14 +16,11 @@ from tritonir.dialects import access_of
 from tritonir.interpreter.runs import sample_programs
 from tritonir.ir import Operation
 from tritonir.launches.arguments import Grid
-from tritonir.launches.dtypes import Array
 from tritonir.semantics import terms
 from tritonir.semantics.terms import TRUE, Term, equal, less
 from tritonir.validation.elements import Element
 from tritonir.validation.evaluation import Point, value_at
 from tritonir.validation.program import Program
-from tritonir.validation.replay import Replay
-from tritonir.validation.solver import decide
 from tritonir.validation.touches import Touch, sites, touch_at
 from tritonir.validation.unbounded import Unbounded
 
@@ -36,8 +31,6 @@ a lock or a counter orders with acquire and release."""
 
 _MOST_PAIRS = 600
 _MOST_PROGRAMS_REPLAYED = 1024
-_MOST_LANES_KEPT = 1 << 19
-_NEAR = 1 << 12
 
 
 class _Side(NamedTuple):
@@ -105,11 +98,11 @@ def _examined(subject: Subject, a: _Side, b: _Side, ordering: Ordering) -> Outco
         else less(-one.width, gap) & less(gap, other.width)
     )
     question = terms.all_of(a.is_active, b.is_active, are_apart, meet)
-    answer = decide(question)
+    answer = subject.decide(question)
     if answer.is_never:
         return Outcome(op)
-    if ordering.orders(op, other.site.op) or ordering.orders(other.site.op, op):
-        return Outcome(op, doubt="atomics appear to order it, which is not proved")
+    if ordering.has_assembly:
+        return Outcome(op, doubt="inline assembly may order it")
     if answer.point is None:
         return Outcome(op, doubt=GAVE_UP)
     question &= subject.inputs.is_inside(one.address, one.width)
@@ -119,12 +112,14 @@ def _examined(subject: Subject, a: _Side, b: _Side, ordering: Ordering) -> Outco
         and not (one.access.is_copy or other.access.is_copy)
     ):
         differ = ~equal(_stored(a), _stored(b))
-        if decide(question & differ).is_never:
+        if subject.decide(question & differ).is_never:
             return Outcome(op)
         question &= differ if all(leaf.kind == "variable" for leaf in differ.leaves) else TRUE
-    return subject.examine(
-        RULE, op, question, partial(_confirmed, subject, a, b), goals, [one, other]
-    )
+    confirm = partial(_confirmed, subject, a, b)
+    outcome = subject.examine(RULE, op, question, confirm, goals, [one, other])
+    if outcome.doubt and (ordering.orders(op, other.site.op) or ordering.orders(other.site.op, op)):
+        return Outcome(op, doubt="atomics appear to order it, which is not proved")
+    return outcome
 
 
 def _stored(side: _Side) -> Term:
@@ -132,81 +127,26 @@ def _stored(side: _Side) -> Term:
     return side.program.at(Element(touch.access.data[0], touch.lane, touch.site.scope))
 
 
-class _Bytes(NamedTuple):
-    """For each byte that an op touched: where, in which of the programs run, and its value."""
-
-    addresses: Array
-    programs: Array
-    values: Array
-
-
 def _confirmed(subject: Subject, a: _Side, b: _Side, point: Point) -> Finding | None:
-    assert subject.launch is not None
     writer, other = subject.program_at(point, a.program), subject.program_at(point, b.program)
-    near, grid = value_at(a.touch.address, point), subject.launch.grid
-    by_value = not b.touch.access.is_atomic
-    runs = [([other, writer], by_value)]
-    # Where atomics hand out the work, two programs alone may never get to the access.
-    is_steered = Replay(subject.program, [a.touch.site.op, b.touch.site.op]).is_whole
-    if is_steered and 2 < prod(grid) <= _MOST_PROGRAMS_REPLAYED:
-        runs.append((sample_programs(grid, prod(grid)), _is_plain_store(b.touch)))
-    for programs, compares in runs:
-        touched = _touched(subject, [a.touch, b.touch], programs, near)
-        if clash := _clash(touched[a.touch.site.op], touched[b.touch.site.op], compares):
-            address, first, second = clash
-            return _finding(subject, a.touch, b.touch, address, programs[first], programs[second])
+    near = value_at(a.touch.address, point)
+    for schedule in _schedules(subject, [other, writer], b.touch):
+        if clash := clash_in(subject, a.touch, b.touch, schedule, near):
+            return _finding(subject, a.touch, b.touch, *clash)
     return None
 
 
-def _touched(
-    subject: Subject, touches: list[Touch], programs: list[Grid], near: int
-) -> dict[Operation, _Bytes]:
-    replay, numbers = Replay(subject.program), {own: n for n, own in enumerate(programs)}
-    nothing = _Bytes(*[np.zeros(0, np.int64)] * 3)
-    found = {touch.site.op: [nothing] for touch in touches}
-    latest: dict[Operation, Array] = {}
-    kept = 0
-
-    def on_access(op: Operation, addresses: Array, active: Array) -> None:
-        if op in found:
-            latest[op] = addresses[active]
-
-    def record(op: Operation, width: int) -> None:
-        nonlocal kept
-        places = latest.pop(op, nothing.addresses)
-        places = places[replay.memory.contains(places, width)]
-        places = places if kept < _MOST_LANES_KEPT else places[abs(places - near) < _NEAR]
-        kept += len(places)
-        if len(places := (places[:, None] + np.arange(width)).ravel()):
-            values = replay.memory.load(places, np.dtype(np.uint8))
-            found[op].append(_Bytes(places, np.full(len(places), numbers[replay.program]), values))
-
-    replay.on_access = on_access
-    replay.callbacks = {t.site.op: partial(record, t.site.op, t.width) for t in touches}
-    replay.play(programs)
-    return {
-        op: _Bytes(*map(np.concatenate, zip(*parts, strict=True))) for op, parts in found.items()
-    }
-
-
-def _clash(written: _Bytes, other: _Bytes, by_value: bool) -> tuple[int, int, int] | None:
-    """An address and two programs. Each write is set against the first and last other access."""
-    order = np.argsort(other.addresses, kind="stable")
-    for side in ("left", "right") if len(order) else ():
-        found = np.searchsorted(other.addresses[order], written.addresses, side)
-        partner = order.take(found - (side == "right"), mode="clip")
-        clashes = other.addresses[partner] == written.addresses
-        clashes &= other.programs[partner] != written.programs
-        clashes &= (other.values[partner] != written.values) | (not by_value)
-        if clashes.any():
-            first = clashes.argmax()
-            numbers = (
-                written.addresses[first],
-                written.programs[first],
-                other.programs[partner[first]],
-            )
-            return int(numbers[0]), int(numbers[1]), int(numbers[2])
-    return None
+def _schedules(subject: Subject, pair: list[Grid], other: Touch) -> Iterator[Schedule]:
+    assert subject.launch is not None
+    grid, by_value = subject.launch.grid, not other.access.is_atomic
+    has_atomics = any(touch.access.is_atomic for touch, _ in subject.touches)
+    yield Schedule(pair, by_value)
+    if not has_atomics:
+        yield Schedule(pair, by_value, is_fresh=True)
+    # These two may happen to agree. And where atomics hand out the work, or one program waits
+    # for another, two alone may never get to the access.
+    programs = sample_programs(grid, _MOST_PROGRAMS_REPLAYED)
+    yield Schedule(programs, _is_plain_store(other) if has_atomics else by_value)
 
 
 def _finding(

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tritonir.analysis.performance.coalescing import GlobalAccess, global_accesses
+from tritonir.checks.trial import Trial
 from tritonir.checks.wording import listed, user_position
 from tritonir.diagnostics import Finding
 from tritonir.dialects import access_of
@@ -18,7 +19,7 @@ from tritonir.semantics.terms import Term
 from tritonir.validation.evaluation import Point, value_at
 from tritonir.validation.inputs import Inputs, Storage
 from tritonir.validation.program import Program
-from tritonir.validation.solver import decide, smallest
+from tritonir.validation.solver import SECONDS, Answer, decide, smallest
 from tritonir.validation.tables import missing_data, not_followed
 from tritonir.validation.touches import Site, Touch, sites, touch_at
 from tritonir.validation.unbounded import Unbounded
@@ -26,6 +27,7 @@ from tritonir.validation.unbounded import Unbounded
 NO_LAUNCH = "there is no launch"
 GAVE_UP = "the solver gave up"
 NOT_FOLLOWED = "this kind of access is not followed"
+_MOST_DEFEATS = 2
 
 
 class Outcome(NamedTuple):
@@ -51,6 +53,7 @@ class Subject:
     def __init__(self, module: Module, launch: Launch | None, compiled: Compiled) -> None:
         self.module, self.kernel, self.compiled = module, module.kernel, compiled
         self.launch = launch and launch.bind(self.kernel)
+        self._defeats = 0
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -78,6 +81,10 @@ class Subject:
         accesses = (site for site in self.sites if access_of(site.op))
         both = ((touch_at(self.program, s), touch_at(self.unbounded, s)) for s in accesses)
         return [(actual, meant) for actual, meant in both if actual and meant]
+
+    @cached_property
+    def trial(self) -> Trial:
+        return Trial(self.unbounded, [actual for actual, _ in self.touches])
 
     @cached_property
     def global_accesses(self) -> list[GlobalAccess]:
@@ -115,6 +122,13 @@ class Subject:
         candidates = self.inputs.storages_of(address)
         return min(candidates, key=lambda each: _distance(each, place), default=None)
 
+    def decide(self, question: Term, *, as_launched: bool = False) -> Answer:
+        """The solver gets less time in a kernel that has already beaten it."""
+        seconds = SECONDS if self._defeats < _MOST_DEFEATS else SECONDS / 8
+        answer = decide(question, as_launched=as_launched, seconds=seconds)
+        self._defeats += answer == Answer()
+        return answer
+
     def examine(
         self,
         rule: str,
@@ -128,7 +142,7 @@ class Subject:
 
         None is, if the addresses of `touches` come from contents that the launch leaves open.
         """
-        answer = decide(question)
+        answer = self.decide(question)
         if answer.is_never:
             return Outcome(op)
         missing, loose = missing_data(question), not_followed(question)
@@ -136,7 +150,7 @@ class Subject:
         point = answer.point
         is_guessed = any(t.kind == "read" and not t.data.is_known for t in question.leaves)
         if is_guessed:
-            point = None if placing else decide(question, as_launched=True).point
+            point = None if placing else self.decide(question, as_launched=True).point
         if point is not None and not placing:
             first = smallest(question, point, goals, as_launched=True)
             for each in [first] if first is point or not loose else [first, point]:

@@ -18,6 +18,7 @@ from tritonir.semantics import terms
 from tritonir.semantics.terms import FALSE, Term
 from tritonir.validation.elements import Element
 from tritonir.validation.evaluation import Point
+from tritonir.validation.program import TooLarge
 from tritonir.validation.replay import Replay
 from tritonir.validation.solver import BRIEFLY, decide, sample
 from tritonir.validation.touches import Touch
@@ -39,8 +40,18 @@ def check(subject: Subject) -> Iterator[Outcome]:
         is_off = subject.program.runs(*touch.site) & ~touch.is_active
         if is_off is FALSE or (subject.launch and decide(is_off).is_never):
             yield Outcome(op)
-        else:
+            continue
+        try:
             yield _followed(subject, touch)
+        except TooLarge:
+            yield _tried(subject, touch, is_off)
+
+
+def _tried(subject: Subject, load: Touch, is_off: Term) -> Outcome:
+    """For a value that is mixed too often to be followed, as in a sort."""
+    op, point = load.site.op, decide(is_off, as_launched=True).point if subject.launch else None
+    finding = None if point is None else _confirmed(subject, load, True, point)
+    return Outcome(op, finding, None if finding else "its lanes are mixed too often to follow")
 
 
 def _may_leave_lanes(op: Operation) -> bool:

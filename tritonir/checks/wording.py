@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from pathlib import PurePath
 
@@ -47,7 +48,13 @@ def spelt(value: Value, user: Operation, depth: int = 0) -> str:
     if (number := constant_value(value)) is not None:
         return str(number)
     if op is None:
-        return name or value.name or "(...)"
+        # The IR numbers the names of a loop's values, to tell them from what they start as.
+        is_parameter = value.block and value.block.parent and value.block.parent.name == "tt.func"
+        return (
+            name
+            or (value.name if is_parameter else re.sub(r"_\d+$", "", value.name or ""))
+            or "(...)"
+        )
     if name and line_of(op) != line_of(user):
         return name
     if op.name in ("tt.get_program_id", "tt.get_num_programs"):

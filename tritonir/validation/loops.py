@@ -6,11 +6,12 @@ from bisect import bisect_left
 from typing import NamedTuple, Protocol
 
 from tritonir.dialects.flow import Channel
-from tritonir.ir import FloatType, IntType, Operation, Value
+from tritonir.ir import FloatType, IntType, Operation, Value, bit_width
 from tritonir.semantics import terms
 from tritonir.semantics.symbolic import comparison_term
 from tritonir.semantics.terms import FALSE, TRUE, ZERO, Term, choose, constant, equal
 from tritonir.validation.elements import Element, Scope
+from tritonir.validation.periods import Beat, Cycle, beat_of, cycle_of
 from tritonir.validation.solver import BRIEFLY, decide
 from tritonir.validation.tables import Opaque
 
@@ -32,16 +33,19 @@ class _Recurrence(NamedTuple):
     """How the next value follows from this one.
 
     `is_fresh`: it does not. Otherwise `step` is added, which `is_steady` if all trips add the same.
+    With a `beat`, its two terms are what is added, but on the beat a fresh value starts anew.
     """
 
     is_fresh: bool = False
     step: Term | None = None
     is_steady: bool = False
+    cycle: Cycle | None = None
+    beat: Beat | None = None
 
 
 class Loops:
-    """A fixed step has a closed form for any number of trips. Other values are unrolled if the
-    launch bounds the trips to a few, and else are unknowns."""
+    """A fixed step has a closed form for any number of trips, and so has what a flattened loop
+    carries. Other values are unrolled if the launch bounds the trips to a few, or are unknowns."""
 
     def __init__(self, values: Values, is_launched: bool) -> None:
         self._values, self._is_launched = values, is_launched
@@ -101,8 +105,13 @@ class Loops:
             return first
         if element.value in self._probing:
             return self._unknown(element)
-        recurrence = self._recurrence(following, element)
+        recurrence = self._recurrence(loop, first, following, element)
         bits = type_.bits if isinstance(type_, IntType) else None
+        if recurrence.cycle and first.value is not None:
+            return recurrence.cycle.after(first.value, trip)
+        if recurrence.beat:
+            total = self._in_rhythm(recurrence, first, following, element)
+            return values.cut(total, bits) if bits else total
         if recurrence.step is not None and recurrence.is_steady:
             total = first + trip * recurrence.step
             return values.cut(total, bits) if bits and bits > 1 else total
@@ -125,7 +134,43 @@ class Loops:
     def _unknown(self, element: Element) -> Term:
         return self._values.opaque(element, "a value that a loop carries")
 
-    def _recurrence(self, following: Value, element: Element) -> _Recurrence:
+    def _in_rhythm(self, found: _Recurrence, first: Term, following: Value, at: Element) -> Term:
+        beat, trip = found.beat, at.scope.trips[-1]
+        assert beat is not None
+        count = beat.count_before(trip)
+        if not found.is_fresh:
+            return first + (trip - count) * beat.off + count * beat.on
+        last = (count - 1) * beat.period + beat.phase
+        self._probing.add(at.value)
+        try:
+            fresh = self._values.at(at.of(following, at.scope.outside.inside(last)))
+        finally:
+            self._probing.remove(at.value)
+        since = fresh + (trip - last - 1) * beat.off
+        return choose(terms.at_most(trip, beat.phase), first + trip * beat.off, since)
+
+    def _periodic(
+        self, loop: Operation, first: Term, own: Term, after: Term, probe: Element
+    ) -> _Recurrence | None:
+        value, trip, type_ = probe.value, probe.scope.trips[-1], probe.value.type.scalar
+        if not self._is_launched or loop.name != "scf.for" or bit_width(type_) == 1:
+            return None
+        if first.value is not None and (cycle := cycle_of(own, after, first.value)):
+            return _Recurrence(cycle=cycle)
+        trips = self.most_trips(loop, probe.scope.outside)
+        if (beat := beat_of(_bare(after, value), trip, trips)) is None:
+            return None
+        on, off = (_bare(side, value) - own for side in (beat.on, beat.off))
+        is_fresh = not _mentions(beat.on, value)
+        if trip in off.leaves or _mentions(off, value):
+            return None
+        if not is_fresh and (trip in on.leaves or _mentions(on, value)):
+            return None
+        return _Recurrence(is_fresh, beat=beat._replace(on=on, off=off))
+
+    def _recurrence(
+        self, loop: Operation, first: Term, following: Value, element: Element
+    ) -> _Recurrence:
         """Found from one trip, on which the value is an unknown."""
         outside = element.scope.outside
         if (key := element._replace(scope=outside)) not in self._recurrences:
@@ -136,12 +181,11 @@ class Loops:
                 own, after = self._values.at(probe), self._values.at(probe.of(following))
             finally:
                 self._probing.remove(element.value)
-            type_ = element.value.type.scalar
-            step = (
-                terms.unwrapped(after, type_.bits) if isinstance(type_, IntType) else after
-            ) - own
+            step = _bare(after, element.value) - own
             if not _mentions(after, element.value):
                 self._recurrences[key] = _Recurrence(is_fresh=True)
+            elif periodic := self._periodic(loop, first, own, after, probe):
+                self._recurrences[key] = periodic
             elif _mentions(step, element.value):
                 self._recurrences[key] = _Recurrence()
             else:
@@ -173,6 +217,11 @@ class Loops:
                     self._bounds[key] = trip
                     break
         return self._bounds[key]
+
+
+def _bare(term: Term, value: Value) -> Term:
+    type_ = value.type.scalar
+    return terms.unwrapped(term, type_.bits) if isinstance(type_, IntType) else term
 
 
 def _mentions(term: Term, value: Value) -> bool:

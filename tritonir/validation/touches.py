@@ -88,7 +88,7 @@ def touch_at(program: Program, site: Site) -> Touch | None:
         element, width = Element(access.address, lane, site.scope), width_of(access.address)
         address = program.at(element.of(access.address))
         if access.offsets:
-            offset = program.at(element.of(_before_cutting(access.offsets))) * width
+            offset = program.at(element.of(before_cutting(access.offsets))) * width
             address += offset
             in_range = at_most(0, offset) & at_most(offset + width, BUFFER_BYTES)
         if access.mask:
@@ -96,7 +96,7 @@ def touch_at(program: Program, site: Site) -> Touch | None:
     return Touch(site, access, lane, width, address, is_active, in_range, program.asked())
 
 
-def _before_cutting(offsets: Value) -> Value:
+def before_cutting(offsets: Value) -> Value:
     source = offsets
     while (
         source.op and view_of(source.op) and source.op.operands[0].type.shape == source.type.shape

@@ -23,7 +23,7 @@ from tritonir.validation.elements import (
 )
 from tritonir.validation.program import Program, TooLarge
 
-_MOST_STEPS = 20_000
+_MOST_STEPS = 3000
 _DOTS = ("tt.dot", "ttng.warp_group_dot")
 
 
