@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import triton.language as tl
-from buffer_ops.snippets import converted
+from buffer_ops.snippets import assert_same_memory, converted, kernel, launch, store_at
 
 import tritonir
 from testdata.paged import paged_sum, row_sums
@@ -144,3 +144,57 @@ def test_loaded_rows_convert_where_they_are_close_and_are_a_gather_elsewhere():
     check_rows(after, ids, ids, 2**21 - 2**17, 4096)
     _, remarks = converted(rows_kernel("ids"), guard="launch", versions=False)
     assert "it is a gather" in remarks[1].diagnostic.message
+
+
+def loop_over(rows):
+    """Stores through `rows * stride`, on each trip of a loop."""
+    return f"""
+      %zero = arith.constant 0 : i32
+      %one = arith.constant 1 : i32
+      {rows}
+      %strides = tt.splat %stride : i64 -> L
+      %offsets = arith.muli %rows, %strides : L
+      scf.for %i = %zero to %n step %one : i32 {{{store_at("%offsets", "L")}
+      }}"""
+
+
+def wrapping(name, type_="I", scalar="i32", lanes="%r"):
+    return f"""
+      {name}_at = tt.splat %start : {scalar} -> {type_}
+      {name}_size = tt.splat %size : {scalar} -> {type_}
+      {name}_sum = arith.addi {name}_at, {lanes} : {type_}
+      {name} = arith.remsi {name}_sum, {name}_size : {type_}"""
+
+
+SHORT = "tensor<64xi16, #blocked>"
+ROWS_WITH_NO_TEST = {
+    "made in a branch": f"""
+      %few = arith.cmpi slt, %n, %size : i32
+      %picked = scf.if %few -> I {{{wrapping("%inner")}
+        scf.yield %inner : I
+      }} else {{
+        scf.yield %r : I
+      }}{wrapping("%outer")}
+      %both = arith.addi %picked, %outer : I
+      %rows = arith.extsi %both : I to L""",
+    "carried by an earlier loop": f"""
+      %carried = scf.for %j = %zero to %n step %one iter_args(%x = %r) -> (I) : i32 {{
+        %ones = tt.splat %one : i32 -> I
+        %next = arith.addi %x, %ones : I
+        scf.yield %next : I
+      }}{wrapping("%wrapped", lanes="%carried")}
+      %rows = arith.extsi %wrapped : I to L""",
+    "16 bits wide": f"""
+      %lanes = arith.trunci %r : I to {SHORT}{wrapping("%wrapped", SHORT, "i16", "%lanes")}
+      %rows = arith.extsi %wrapped : {SHORT} to L""",
+}
+
+
+@pytest.mark.parametrize("kind", ROWS_WITH_NO_TEST)
+def test_wrapping_rows_that_cannot_be_tested_before_the_loop(kind):
+    scalar = "i16" if "16" in kind else "i32"
+    parameters = f"%n: i32, %start: {scalar}, %size: {scalar}, %stride: i64"
+    before = kernel(loop_over(ROWS_WITH_NO_TEST[kind]), parameters)
+    after, _ = converted(before, guard="kernel")
+    for start in (0, 70):
+        assert_same_memory(before, after, launch(2, start, 100, 3))

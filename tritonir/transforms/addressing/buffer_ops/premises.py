@@ -20,6 +20,7 @@ from tritonir.analysis.integers.ranges import Ranges, integer_bits
 from tritonir.analysis.integers.runs import Runs
 from tritonir.dialects import moves_elements
 from tritonir.ir import Block, Operation, Region, TensorType, Value, i32
+from tritonir.ir.dominance import Dominance
 from tritonir.rewrite import Builder, constant_value, element_at
 from tritonir.semantics.ranges import signed_limits
 from tritonir.transforms.addressing.buffer_ops.decide import last_offset
@@ -45,6 +46,7 @@ class PremiseFinder:
 
     def __init__(self, loop: Operation, ranges: Ranges, runs: Runs) -> None:
         self._loop, self._ranges, self._runs = loop, ranges, runs
+        self._dominance = Dominance()
 
     def wrapping_rows(self, access: Access) -> Premises:
         """`(start + lanes) % size` counts up, in every tile but the one that wraps."""
@@ -84,8 +86,8 @@ class PremiseFinder:
         }
 
     def _is_outside(self, value: Value) -> bool:
-        owner = value.op or (value.block.parent if value.block else None)
-        return owner is not None and self._loop not in (owner, *owner.ancestors())
+        """Whether it can be tested before the loop, unlike one from inside an earlier branch."""
+        return self._dominance.dominates(value, self._loop)
 
     def _is_invariant_vector(self, value: Value) -> bool:
         is_vector = 1 < value.type.element_count == max(value.type.shape)
@@ -95,6 +97,8 @@ class PremiseFinder:
         if op.name != "arith.remsi" or len(op.result.type.shape) != 1:
             return False
         lanes, size = op.operands
+        if integer_bits(lanes) < i32.bits:
+            return False
         counts_up = self._runs[lanes].contiguity == lanes.type.shape
         return counts_up and self._runs.is_uniform(size) and self._ranges[size].value is None
 

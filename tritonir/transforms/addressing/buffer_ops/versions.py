@@ -6,7 +6,7 @@ from tritonir.analysis.addresses.accesses import pointer_access
 from tritonir.analysis.flow.traversal import evaluate_after_inputs
 from tritonir.analysis.integers.ranges import integer_bits
 from tritonir.dialects import is_pure
-from tritonir.ir import Block, FloatType, Operation, PointerType, Region, TensorType, Value
+from tritonir.ir import Block, FloatType, Operation, PointerType, Region, TensorType, Value, i1
 from tritonir.rewrite import Builder, clone
 from tritonir.rewrite.dead_code import erase_unneeded
 from tritonir.transforms.addressing.buffer_ops.premises import Premises, all_of
@@ -31,6 +31,7 @@ class SecondVersion:
                 copies[value] = found.substitute
                 self._made += found
         build, fast = Builder.before(originals[0]), Block()
+        tests = tests or [build.constant(False, i1)]  # Then the copy gains nothing, and is dropped.
         self.branch = build.op(
             "scf.if",
             {"condition": all_of(build, tests)},
