@@ -16,3 +16,15 @@ class AddInstead(Pass):
     def run(self, module, context):
         for op in module.walk("arith.addf"):
             op.set_operand(1, Builder.before(op).constant(self.amount, op.result.type))
+
+
+@dataclass(frozen=True)
+class AddInsteadIf(AddInstead):
+    """Only on launches that meet the condition."""
+
+    name = "add-instead-if"
+    condition: str
+
+    def run(self, module, context):
+        if context.require(module.kernel, self.condition):
+            super().run(module, context)

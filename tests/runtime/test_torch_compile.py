@@ -1,9 +1,12 @@
 """The JIT hook under torch.compile, and on an NVIDIA GPU."""
 
 import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from runtime.marker_pass import AddInstead
+from runtime.marker_pass import AddInstead, AddInsteadIf
 
 from tritonir.runtime import use_passes
 
@@ -37,7 +40,7 @@ class AmdKernel:
         pass
 
 
-def test_a_worker_gets_the_pipeline_with_the_guard_in_the_kernel():
+def test_a_worker_gets_the_pipeline_and_sends_its_reports_back():
     with use_passes("buffer-ops{guard=launch}") as hook:
         from torch._inductor import async_compile
 
@@ -48,6 +51,13 @@ def test_a_worker_gets_the_pipeline_with_the_guard_in_the_kernel():
     assert "buffer_load" in kernel.assembly
     assert "global_load" in kernel.assembly
     assert [(report.name, report.condition) for report in hook.kernels] == [("gather", None)]
+
+
+def test_scenarios(stand_in_env):
+    scenarios = Path(__file__).with_name("inductor_scenarios.py")
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", scenarios]
+    run = subprocess.run(command, env=stand_in_env("installed"), capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
 
 
 def test_the_graph_cache_key_holds_the_pipeline():
@@ -127,3 +137,14 @@ def test_built_in_passes_run_in_inductors_workers(monkeypatch):
     torch.testing.assert_close(result, x.softmax(1) * 3)
     assert hook.kernels
     assert not any(report.failure for report in hook.kernels)
+
+
+@pytest.mark.gpu
+def test_a_condition_is_checked_in_front_of_inductors_kernels():
+    function = torch.compile(lambda x: x * 2 + x, dynamic=True)
+    small, large = (torch.ones(size, device="cuda") for size in (4096, 8192))
+    for _ in ("cold", "warm"):
+        with use_passes(AddInsteadIf(5.0, "xnumel <= 5000")) as hook:
+            results = [function(x).unique().item() for x in (small, small, large, small)]
+        assert results == [3, 7, 3, 7]
+        assert [report.condition for report in hook.kernels] == ["xnumel <= 5000"]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import hashlib
+import inspect
 import runpy
 import weakref
 from collections.abc import Callable
@@ -72,7 +73,7 @@ def _dispatcher_for(tuner: Any, call: Call, state: State) -> Dispatcher | bool:
         return False
     found: Dispatcher | bool = False
     try:
-        found = Dispatcher(_InductorHost(tuner), state)
+        found = Dispatcher(InductorHost(tuner), state)
     except Exception as error:
         leave_alone(tuner.fn.__name__, error, state)
     weakref.finalize(tuner, state.dispatchers.pop, id(tuner), None)
@@ -84,7 +85,7 @@ class _Requested(BaseException):
     """Leaves torch's compilation once it has said what to compile, without its log of errors."""
 
 
-class _InductorHost(Host):
+class InductorHost(Host):
     """A runner is a copy of torch's autotuner that holds one launcher."""
 
     def __init__(self, tuner: Any) -> None:
@@ -111,7 +112,7 @@ class _InductorHost(Host):
         self._grid_readers: dict[Any, Any] = {}
 
     @cached_property
-    def _function(self) -> Any:
+    def function(self) -> Any:
         """A kernel that comes from a worker or a cache has lost its Python function."""
         tuner = self.stock
         return tuner.fn if tuner.fn.fn else runpy.run_path(tuner.filename)[self.name].fn
@@ -123,9 +124,8 @@ class _InductorHost(Host):
         return changed
 
     def _precompile(self, config: Config, compile: Callable[..., Any]) -> Any:
-        method = _with_globals(
-            type(self.stock)._precompile_config, triton=Overlay(triton, compile=compile)
-        )
+        torchs_own = inspect.unwrap(type(self.stock)._precompile_config)
+        method = _with_globals(torchs_own, triton=Overlay(triton, compile=compile))
         return method(self.stock, self._torch_config(config))
 
     def request(self, config: Config) -> Request:
@@ -141,9 +141,9 @@ class _InductorHost(Host):
 
     def ttir(self, config: Config) -> str:
         request = self.request(config)
-        if self._function.is_gluon():
+        if self.function.is_gluon():
             raise Unsuited("it is written in Gluon, so its layouts are set")
-        request.source.fn = self._function
+        request.source.fn = self.function
         return make_ttir(request)
 
     def compile(self, request: Request) -> Any:

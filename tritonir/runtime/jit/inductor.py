@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import sys
 import warnings
 from typing import Any
 
-from tritonir.runtime.jit import patches, selection
+from tritonir.runtime.jit import inductor_guard, patches, selection
 from tritonir.runtime.jit.pipeline import Pipeline
 from tritonir.runtime.jit.replacing import replace_attribute, when_imported
 from tritonir.runtime.jit.report import KernelReport, PassWarning, file_report, reports
@@ -25,6 +26,12 @@ def hook_inductor(undo: contextlib.ExitStack) -> None:
 
     when_imported(undo, "torch._inductor.codecache", hook_caches)
     when_imported(undo, "torch._inductor.async_compile", hook_workers)
+    _hook_tuner(undo)
+
+
+def _hook_tuner(undo: contextlib.ExitStack) -> None:
+    hook = functools.partial(inductor_guard.hook_tuner, undo)
+    when_imported(undo, "torch._inductor.runtime.triton_heuristics", hook)
 
 
 def forget_compiled_graphs() -> None:
@@ -69,7 +76,12 @@ class _Errand:
 
         assert self._pipeline is not None
         patches.hook_compiler()
-        with selection.pinned(self._pipeline), warnings.catch_warnings():
+        with (
+            selection.pinned(self._pipeline),
+            warnings.catch_warnings(),
+            contextlib.ExitStack() as undo,
+        ):
+            _hook_tuner(undo)
             warnings.simplefilter("ignore", PassWarning)  # The parent gives them.
             result = _worker_compile_triton(*arguments)
         return _Answer(result, self._pipeline, reports.pop(self._pipeline.root_key, {}))

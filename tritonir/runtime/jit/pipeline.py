@@ -45,6 +45,11 @@ class Pipeline:
         return self._variant("fallback", "none", is_reported=False)
 
     @cached_property
+    def unconditional(self) -> Pipeline:
+        """The same, for a kernel that may never get another variant."""
+        return self._variant("unconditional", "none", is_reported=True)
+
+    @cached_property
     def self_checking(self) -> Pipeline:
         """For a kernel whose launches we cannot check."""
         return self._variant("in-kernel", "kernel", is_reported=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tritonir.diagnostics import Diagnostic
@@ -33,11 +33,14 @@ class KernelReport:
     condition: str | None
     failure: str | None
     fallbacks: int = 0
+    wants_condition: bool = field(default=False, repr=False)
 
     @classmethod
     def from_record(cls, name: str, record: dict[str, Any]) -> KernelReport:
         remarks = tuple(map(_remark, record["remarks"]))
-        return cls(name, remarks, record["condition"], record["failure"])
+        return cls(
+            name, remarks, record["condition"], record["failure"], 0, record["wants_condition"]
+        )
 
     def lines(self) -> Iterator[str]:
         """Remarks go by their Python position alone, since the user has no file of this IR."""

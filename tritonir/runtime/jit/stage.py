@@ -123,7 +123,10 @@ class Compilation:
         condition = launch_condition(module.kernel)
         if condition is not None and self._pipeline.guard != "launch":
             raise TritonIRError(f"this launcher cannot check the condition {condition}")
-        record = self._record() | {"remarks": context.remarks}
+        record = self._record() | {
+            "remarks": context.remarks,
+            "wants_condition": context.wants_condition,
+        }
         if condition is not None:
             count = len(module.kernel.arguments)
             record.update(
@@ -139,5 +142,6 @@ class Compilation:
             "is_reported": self._pipeline.is_reported,
             "remarks": [],
             "condition": None,
+            "wants_condition": False,
             "failure": self._failure,
         }

@@ -83,6 +83,8 @@ class PassContext:
         self.remarks: list[Remark] = []
         self.summaries: list[str] = []
         """Lines that are worth showing even when remarks were not asked for."""
+        self.wants_condition = False
+        """Whether a pass would have done more with a launcher that checks."""
         self._analyses: dict[Operation, Analyses] = {}
         self._guards: dict[tuple[Operation, str], Guard] = {}
 
@@ -114,6 +116,7 @@ class PassContext:
 
         clauses = required_clauses(function, condition)
         checker = self.guard_for(guard)
+        self.wants_condition |= clauses is not None and checker == "none" and guard == "launch"
         if clauses is None or checker == "none":
             return False
         if (function.op, checker) not in self._guards:

@@ -24,6 +24,7 @@ from tritonir.transforms.framework.base import Pass, PassContext, Remark
 
 __all__ = ["BufferOps"]
 
+_HELPED_BY_A_GUARD = ("needs-guard", "offset-range")
 _ERASED_ASSUMES = (
     "all that is left of this kernel's tl.assume lines is `llvm.intr.assume %true`:"
     " Triton folds them away before the final TTGIR"
@@ -87,6 +88,8 @@ class BufferOps(Pass):
             edits = self._decide(module, function, chip, facts, is_kernel(function), context)
             verdicts += self._convert(edits, module, context)
             scalar_count += len(edits.gone)
+        if (self.guard, context.guard) == ("launch", "none"):
+            context.wants_condition |= any(v.reason in _HELPED_BY_A_GUARD for v in verdicts)
         if summary := _summary(verdicts, scalar_count):
             context.summaries.append(summary)
 
@@ -164,7 +167,7 @@ class BufferOps(Pass):
     def _note_erased_assumes(
         self, function: Function, verdicts: list[Convert | Leave], context: PassContext
     ) -> None:
-        if not any(verdict.reason in ("needs-guard", "offset-range") for verdict in verdicts):
+        if not any(verdict.reason in _HELPED_BY_A_GUARD for verdict in verdicts):
             return
         assumes = function.walk("llvm.intr.assume")
         tests = [assume.operands[0].op for assume in assumes]
