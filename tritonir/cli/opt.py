@@ -21,7 +21,7 @@ from tritonir.ir import Module, Version
 from tritonir.ir.collection import collecting_seldom
 from tritonir.syntax.reader.loading import STDIN_NAME
 from tritonir.syntax.text.cleanup import clean
-from tritonir.transforms.framework.base import Pass, PassContext
+from tritonir.transforms.framework.base import Pass, PassContext, Weight
 from tritonir.transforms.framework.manager import run_passes
 
 _SEPARATOR = r"(?m)^([ \t]*//[^\S\n]-----(?!-).*(?:\n|\Z))"
@@ -62,6 +62,12 @@ def _run(argv: Sequence[str]) -> int:
     return 0
 
 
+def _weigh(module: Module, *, with_stock_pass: bool) -> Weight | None:
+    from tritonir.runtime.weighing import TritonScales
+
+    return TritonScales()(module, with_stock_pass=with_stock_pass)
+
+
 class _Session:
     """One run of the command, over a file that may hold several chunks."""
 
@@ -100,7 +106,10 @@ class _Session:
 
     def _process_chunk(self, text: str, first_line: int) -> str:
         context = PassContext(
-            self.options.assume or (), guard=self.options.guard or "launch", launch=self.launch
+            self.options.assume or (),
+            guard=self.options.guard or "launch",
+            launch=self.launch,
+            scales=_weigh,
         )
         context.earlier_launches = self.earlier_launches
         output, errors = "", []

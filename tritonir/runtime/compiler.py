@@ -100,13 +100,14 @@ def compile_module(
     return CompiledModule(module, target, name, signature, prepared.remarks, log=log, **result)
 
 
-def with_triton_buffer_ops(module: Module) -> Module:
-    """A copy of an AMD module after Triton's own buffer-op passes, to compare ours with."""
+def with_triton_buffer_ops(module: Module, *, convert: bool = True) -> Module:
+    """A copy of an AMD module after Triton's own buffer-op passes, or only their clean-up."""
     version = require_triton("running Triton's buffer-op passes").version
     target = chosen_target(module, None)
     prepared = _prepare(module, target, version)
     heading = "Triton's buffer-op passes failed"
-    text, _ = prepared.run(heading, "convert_text", str(prepared.module), triton_target(target))
+    job = str(prepared.module), triton_target(target), convert
+    text, _ = prepared.run(heading, "convert_text", *job)
     return syntax.parse(text, filename=module.filename, version=version)
 
 

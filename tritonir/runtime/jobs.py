@@ -75,12 +75,12 @@ def _stages(backend: Any, options: Any, form: str) -> dict[str, Any]:
     return stages
 
 
-def convert_text(text: str, target: TritonTarget) -> str:
+def convert_text(text: str, target: TritonTarget, convert: bool = True) -> str:
     """Run Triton's own buffer-op passes on TTGIR."""
     from tritonir.runtime.amd_stages import finish_ttgir
 
     module = parse_module(text, new_context(backend_for(*target)))
-    return str(finish_ttgir(module, str(target[1]), convert=True))
+    return str(finish_ttgir(module, str(target[1]), convert=convert))
 
 
 def disassemble(cubin: bytes, with_lines: bool = False) -> str:

@@ -58,6 +58,7 @@ def _with_no_condition(precompile: Any) -> Any:
 
 def _checking(stock: Any) -> Any:
     pipeline = current()
+    assert pipeline is not None
     choosers = weakref.WeakKeyDictionary[Any, Callable[[Call], Any] | None]()
 
     def run(tuner: Any, *call: Any, stream: int, **named: Any) -> Any:
@@ -65,7 +66,7 @@ def _checking(stock: Any) -> Any:
         result = stock(choose(call) if choose else tuner, *call, stream=stream, **named)
         # After the first launch, in which torch settles on a configuration.
         if not (choose or named or tuner in choosers or is_capturing()):
-            choosers[tuner] = pipeline and _chooser_for(tuner, call, pipeline)
+            choosers[tuner] = _chooser_for(tuner, call, pipeline)
         return result
 
     return run

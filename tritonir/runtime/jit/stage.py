@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import threading
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any
 
 from triton import knobs
@@ -19,6 +20,7 @@ from tritonir.runtime.installed import installed_triton
 from tritonir.runtime.jit.choosing import check_source
 from tritonir.runtime.jit.pipeline import Pipeline
 from tritonir.runtime.jit.report import METADATA_KEY
+from tritonir.runtime.weighing import TritonScales
 from tritonir.transforms.addressing.buffer_ops import has_rules_for
 from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.framework.manager import run_passes
@@ -97,7 +99,7 @@ class Compilation:
         else:
             original = make(source, metadata, *rest)
         try:
-            module, metadata[METADATA_KEY] = self._rewrite(original, finish)
+            module, metadata[METADATA_KEY] = self._rewrite(original, finish, options)
         except Exception as error:
             known = isinstance(error, TritonIRError)
             self._failure = str(error) if known else f"{type(error).__name__}: {error}"
@@ -106,7 +108,7 @@ class Compilation:
         return module
 
     def _rewrite(
-        self, original: Any, finish: Callable[[Any, bool], Any]
+        self, original: Any, finish: Callable[[Any, bool], Any], options: Any
     ) -> tuple[Any, dict[str, Any]]:
         text = str(original)
         module = syntax.parse(text, filename="<ttgir>", version=installed_triton().version)
@@ -115,7 +117,10 @@ class Compilation:
 
             migrate(module, module.version)
         target = module.attr("ttg.target")
-        context = PassContext(guard=self._pipeline.guard, launch=self._pipeline.launch)
+        scales = TritonScales({each.name: getattr(options, each.name) for each in fields(options)})
+        context = PassContext(
+            guard=self._pipeline.guard, launch=self._pipeline.launch, scales=scales
+        )
         with _one_at_a_time:
             run_passes(module, self._pipeline.passes, context)
         if module.attr("ttg.target") != target:

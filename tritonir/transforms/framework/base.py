@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from tritonir.diagnostics import Diagnostic, Finding, TritonIRError, declare_rules
 from tritonir.ir import Function, Module, Operation, SourcePosition
@@ -60,12 +60,28 @@ class Remark(NamedTuple):
         return str(self.finding)
 
 
+class Weight(NamedTuple):
+    """Of a compiled kernel. `is_lightest`: it has no spills, and the chip's highest occupancy."""
+
+    occupancy: int
+    vector_spills: int
+    scalar_spills: int
+    converted: int
+    is_lightest: bool
+
+
+class Scales(Protocol):
+    def __call__(self, module: Module, *, with_stock_pass: bool) -> Weight | None:
+        """Compile a module, perhaps after Triton's own buffer-op pass. None if that fails."""
+
+
 class PassContext:
     """Shared by the passes of one run.
 
     `guard` says who checks the conditions that passes put on a launch: the launcher (`launch`), the
     kernel itself (`kernel`), or nobody (`none`), so that they are refused. `launch` is an example
-    of the launches to come, for which passes choose conditions that hold.
+    of the launches to come, for which passes choose conditions that hold. With `scales`, a pass
+    can compile what it is about to make.
     """
 
     def __init__(
@@ -74,10 +90,12 @@ class PassContext:
         *,
         guard: str = "launch",
         launch: Launch | None = None,
+        scales: Scales | None = None,
     ) -> None:
         self.assumptions = tuple(assumptions)
         self.guard = _checked_guard(guard)
         self.launch = launch
+        self.scales = scales
         self.earlier_launches: Sequence[Launch] = ()
         """Other examples, which show what changes from launch to launch."""
         self.remarks: list[Remark] = []

@@ -16,6 +16,7 @@ from tritonir.launches.polynomials import Polynomial
 from tritonir.targets import target_of
 from tritonir.targets.chips import Chip
 from tritonir.transforms.addressing.buffer_ops.conversion import Conversion, Settings
+from tritonir.transforms.addressing.buffer_ops.restraints import Restraint
 from tritonir.transforms.addressing.buffer_ops.restructuring import Restructuring
 from tritonir.transforms.addressing.buffer_ops.rewrite import drops_eviction
 from tritonir.transforms.addressing.buffer_ops.verdicts import REASONS, Convert, Leave
@@ -59,6 +60,13 @@ class BufferOps(Pass):
             "help": "with a guard, let a test in the kernel choose between two copies of a loop"
         },
     )
+    weigh: bool = field(
+        default=True,
+        metadata={
+            "help": "with guard=launch, compile the kernel, and convert it otherwise if it spills"
+            " more or has a lower occupancy than with Triton's own pass"
+        },
+    )
 
     def __post_init__(self) -> None:
         if self.guard not in ("none", "launch", "kernel"):
@@ -67,6 +75,29 @@ class BufferOps(Pass):
             raise ValueError(f"trust is none, range or all, not {self.trust!r}")
 
     def run(self, module: Module, context: PassContext) -> None:
+        restraint, note = self._weighed(module, context)
+        self._run_within(restraint, module, context)
+        if note:
+            context.remarks.append(self.remark(module.kernel.op, "note", note, reason="registers"))
+            context.summaries.append(f"buffer-ops: {note}")
+
+    def _weighed(self, module: Module, context: PassContext) -> tuple[Restraint, str | None]:
+        if not (self.weigh and context.scales and self.guard == context.guard == "launch"):
+            return Restraint(), None
+        if sum(function.is_public for function in module.functions) != 1 or not has_rules_for(
+            module
+        ):
+            return Restraint(), None
+        from tritonir.transforms.addressing.buffer_ops.weighing import weigh
+
+        def convert(copy: Module, restraint: Restraint) -> int:
+            trial = PassContext(context.assumptions, launch=context.launch)
+            self._run_within(restraint, copy, trial)
+            return sum(remark.status == "converted" for remark in trial.remarks)
+
+        return weigh(module, convert, context.scales)
+
+    def _run_within(self, restraint: Restraint, module: Module, context: PassContext) -> None:
         given = {}
         if context.assumptions:
             from tritonir.transforms.guards.assume import assumed_clauses
@@ -85,7 +116,9 @@ class BufferOps(Pass):
                 verdicts += decided.values()
                 continue
             facts = given.get(function.op, ())
-            edits = self._decide(module, function, chip, facts, is_kernel(function), context)
+            edits = self._decide(
+                module, function, chip, facts, is_kernel(function), context, restraint
+            )
             verdicts += self._convert(edits, module, context)
             scalar_count += len(edits.gone)
         if (self.guard, context.guard) == ("launch", "none"):
@@ -101,19 +134,27 @@ class BufferOps(Pass):
         facts: Sequence[Polynomial],
         is_kernel: bool,
         context: PassContext,
+        restraint: Restraint,
     ) -> Restructuring:
         # What the assumption of trust=range would give, a launcher can check.
         trust = "none" if (self.guard, self.trust) == ("launch", "range") else self.trust
         # A guard is about the launch, whose arguments a callee does not see.
         launch = context.launch.bind(function) if context.launch and is_kernel else None
-        settings = Settings(context.guard_for(self.guard), trust, self.atomics, chip, launch)
+        settings = Settings(
+            context.guard_for(self.guard),
+            trust,
+            self.atomics,
+            chip,
+            launch,
+            restraint if is_kernel else Restraint(),
+        )
         is_ttgir = all(access.pointers.type.encoding for access in accesses_of(function))
         scalars = make_loads_scalar(function, self, is_kernel=is_kernel) if is_ttgir else []
         edits = Restructuring(
             partial(Conversion, module, function, settings, facts, is_kernel), self
         )
         edits.gone += scalars
-        if self.guard != "none" and self.versions:
+        if self.guard != "none" and self.versions and restraint.versions:
             edits.version_loops()
         return edits
 

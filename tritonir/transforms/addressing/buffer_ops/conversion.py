@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tritonir.analysis.addresses.accesses import Access, accesses_of
+from tritonir.analysis.flow.origins import PointerOrigins
 from tritonir.ir import Function, Module, Operation, bit_width
 from tritonir.launches.conditions import Condition
 from tritonir.launches.polynomials import Polynomial
@@ -15,6 +16,7 @@ from tritonir.rewrite.dead_code import erase_unneeded
 from tritonir.targets.chips import Chip
 from tritonir.transforms.addressing.buffer_ops import explain, scheduling, support
 from tritonir.transforms.addressing.buffer_ops.decide import Decider
+from tritonir.transforms.addressing.buffer_ops.restraints import Restraint
 from tritonir.transforms.addressing.buffer_ops.rewrite import build_buffer_op, takes_contiguity
 from tritonir.transforms.addressing.buffer_ops.verdicts import Convert, Leave
 from tritonir.transforms.addressing.buffer_ops.windows import is_about_storage
@@ -32,6 +34,7 @@ class Settings(NamedTuple):
     atomics: bool
     chip: Chip
     launch: Launch | None = None
+    restraint: Restraint = Restraint()
 
 
 class Conversion:
@@ -91,6 +94,10 @@ class Conversion:
             return found
         if not decider.ranges.is_reachable(access.op):
             return Leave("unreachable", "it never runs")
+        if self._is_through(access, settings.restraint.left):
+            return Leave(
+                "registers", settings.restraint.why, "use weigh=false to convert it anyway"
+            )
         is_guarded = settings.guard != "none" and self.is_kernel
         verdict = self._choose(access, settings.guard if is_guarded else "none")
         if isinstance(verdict, Leave):
@@ -102,10 +109,18 @@ class Conversion:
             return explain.needs_guard(verdict.clauses, decider, self.is_kernel)
         return verdict
 
+    @cached_property
+    def _origins(self) -> PointerOrigins:
+        return PointerOrigins(self.function)
+
+    def _is_through(self, access: Access, arguments: frozenset[int]) -> bool:
+        return bool(arguments and arguments & self._origins.arguments(access.pointers))
+
     def _choose(self, access: Access, guard: str) -> Convert | Leave:
         """The best conversion whose clauses hold for the example launch, if there is one."""
         launch, broken = self._settings.launch, []
-        for choice in self.decider.choices(access, guard, knows_launch=launch is not None):
+        is_flipped = self._is_through(access, self._settings.restraint.flipped)
+        for choice in self.decider.choices(access, guard, launch is not None, is_flipped):
             condition = Condition(choice.clauses, self.function)
             failures = condition.failures(launch.arguments, launch.grid) if launch else []
             if not failures:
@@ -160,7 +175,14 @@ class Conversion:
             unneeded += filter(None, (access.pointers, access.op.operand("other")))
             replace(access.op, buffer_op)
         erase_unneeded(unneeded)
-        if self._settings.chip.mfma_version and self._settings.trust != "all":
+        fences = self._settings.restraint.fences
+        if fences in ("masked", "all"):
+            scheduling.fence(
+                op for op in self._buffer_ops.values() if fences == "all" or op.operand("mask")
+            )
+        elif (
+            fences == "wide" and self._settings.chip.mfma_version and self._settings.trust != "all"
+        ):
             scheduling.fence_wide_stores(self._module, self.function, self._buffer_ops.values())
         if self._guard:
             self._guard.clauses += clauses

@@ -68,9 +68,12 @@ class Decider:
         self._natural_if_guarded = NaturalOffsets(ranges.everywhere, self.bounds)
 
     def choices(
-        self, access: Access, guard: str, *, knows_launch: bool = False
+        self, access: Access, guard: str, knows_launch: bool, is_flipped: bool
     ) -> Iterator[Convert]:
-        """The ways to convert an access, best first. `guard` says who could check their clauses."""
+        """The ways to convert an access, best first. `guard` says who could check their clauses.
+
+        `is_flipped` reverses the preference between a shared descriptor and one of its own.
+        """
         by_storage = self._in_storage(access) if guard == "launch" else iter(())
         # With no launch to go by, an argument is taken to start its storage, and to be small only
         # if it is marked.
@@ -79,8 +82,11 @@ class Decider:
         has_own_base = not (
             found and found.split.uniform and self._is_argument(found.split.uniform)
         )
-        if self._trust != "all" and has_own_base and self._is_worth_a_clause(access, knows_launch):
+        shares = self._is_worth_a_clause(access, knows_launch)
+        if self._trust != "all" and has_own_base and shares != is_flipped:
             yield from by_storage
+        if is_flipped and shares and (own := self._with_own_base(access, guard)):
+            yield own
         if found:
             yield found
         if self.is_marked(access):
@@ -91,11 +97,17 @@ class Decider:
             yield found
         yield from by_storage
 
+    def _with_own_base(self, access: Access, guard: str) -> Convert | None:
+        return self._rebased_fit(_Case(access, self.ranges)) or self.conditional(
+            access, guard != "none"
+        )
+
     def _is_worth_a_clause(self, access: Access, knows_launch: bool) -> bool:
-        """To share a descriptor. An address that may step back is likely to be into a view."""
+        """To share a descriptor. Outside a loop that is too little for an address that may step
+        back, which is likely to be into a view."""
         if self.has_hints or not self.is_marked(access):
             return False
-        return knows_launch or self._marked.only_steps_on(access.pointers)
+        return knows_launch or is_in_loop(access.op) or self._marked.only_steps_on(access.pointers)
 
     def _is_argument(self, base: Uniform) -> bool:
         return not base.merge and base.value in self.ranges.function.arguments

@@ -30,5 +30,9 @@ def fence_wide_stores(module: Module, function: Function, buffer_ops: Iterable[O
     ]
     # Matrix kernels have schedules of Triton's own making.
     if stores and not function.walk("tt.dot", "tt.dot_scaled"):
-        for op in stores:
-            Builder.before(op).op("rocdl.sched.barrier", attributes={"mask": "none"})
+        fence(stores)
+
+
+def fence(ops: Iterable[Operation]) -> None:
+    for op in ops:
+        Builder.before(op).op("rocdl.sched.barrier", attributes={"mask": "none"})

@@ -19,6 +19,8 @@ REASONS = {
     "scalar": "Converted, to a scalar load. All its lanes read one address.",
     "false-of-launch": """Left. It fits under a condition, which the launch that the kernel is being
         compiled for does not meet.""",
+    "registers": """Left, or a note. Compiled with its buffer op, the kernel would spill more or
+        have a lower occupancy than with Triton's own pass.""",
     "needs-guard": "Left. It fits under a condition on the launch, and no guard was asked for.",
     "offset-range": """Left. Its offsets depend on data, such as a loaded index, and nothing bounds
         them.""",

@@ -1,0 +1,41 @@
+"""Tells a pass what a module costs in registers, by compiling it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tritonir.diagnostics import TritonIRError
+from tritonir.ir import Module
+from tritonir.runtime.compiler import compile_module, with_triton_buffer_ops
+from tritonir.runtime.installed import require_triton
+from tritonir.transforms.framework.base import Weight
+
+# On one SIMD, by the size of a wave.
+_MOST_WAVES = {64: 8, 32: 16}
+
+
+@dataclass(frozen=True)
+class TritonScales:
+    """For `PassContext.scales`. In the JIT, `options` are those of the compilation, and
+    Triton's clean-up follows the passes.
+    """
+
+    options: Mapping[str, Any] | None = None
+
+    def __call__(self, module: Module, *, with_stock_pass: bool) -> Weight | None:
+        try:
+            # What one Triton's LLVM makes of a kernel says little of another's.
+            if require_triton("weighing registers").version != module.version:
+                return None
+            if with_stock_pass or self.options is not None:
+                module = with_triton_buffer_ops(module, convert=with_stock_pass)
+            compiled = compile_module(module, until="amdgcn", **self.options or {})
+        except TritonIRError:
+            return None
+        stats = compiled.stats
+        converted = sum(op.name.startswith("amdg.buffer_") for op in module.walk())
+        waves = stats.occupancy or 0
+        is_lightest = not stats.spills and waves >= _MOST_WAVES[compiled.target.warp_size]
+        return Weight(waves, stats.vector_spills, stats.scalar_spills, converted, is_lightest)

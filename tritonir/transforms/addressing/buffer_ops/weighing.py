@@ -1,0 +1,143 @@
+"""Compiles a conversion beside Triton's own, and looks for another if it costs registers.
+
+Nothing short of LLVM predicts them: one scheduling barrier can move the count by a quarter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Set
+from functools import partial
+from typing import NamedTuple
+
+from tritonir import syntax
+from tritonir.analysis.addresses.accesses import accesses_of
+from tritonir.analysis.flow.origins import PointerOrigins
+from tritonir.ir import Function, Module
+from tritonir.transforms.addressing.buffer_ops.restraints import Restraint
+from tritonir.transforms.framework.base import Scales, Weight
+
+_MOST_COMPILATIONS = 16
+_MOST_FLIPPED = 4
+# With fewer, summed over its accesses, no kernel of the corpus is short of registers.
+_FEWEST_ELEMENTS_PER_THREAD = 8
+
+Convert = Callable[[Module, Restraint], int]
+"""Converts a module, and says how many accesses it converted."""
+
+
+class Setback(NamedTuple):
+    """Against Triton's own pass, the gravest first. A scalar spill goes to a register's lane."""
+
+    waves: int
+    vector_spills: int
+    accesses: int
+    scalar_spills: int
+
+    @property
+    def costs_registers(self) -> bool:
+        return bool(self.waves or self.vector_spills or self.scalar_spills)
+
+
+class Weighed(NamedTuple):
+    """`note` says how the kernel is still worse than with Triton's pass, if it is."""
+
+    restraint: Restraint = Restraint()
+    note: str | None = None
+
+
+def weigh(module: Module, convert: Convert, scales: Scales) -> Weighed:
+    """Changes one thing at a time, and keeps each change that helps. The module is not edited."""
+    if _elements_per_thread(module) < _FEWEST_ELEMENTS_PER_THREAD:
+        return Weighed()
+    text, compiled = str(module), dict[str, Weight | None]()
+
+    def attempt(restraint: Restraint) -> Weight | None:
+        copy = syntax.parse(text, filename=module.filename, version=module.version)
+        count = convert(copy, restraint)
+        if (converted := str(copy)) not in compiled:
+            compiled[converted] = scales(copy, with_stock_pass=False)
+        weight = compiled[converted]
+        return weight and weight._replace(converted=count)
+
+    best, first = Restraint(), attempt(Restraint())
+    if first is None or first.is_lightest:
+        return Weighed()
+    stock, weight = scales(module, with_stock_pass=True), first
+    if stock is None:
+        return Weighed()
+    for change in _changes(module.kernel):
+        now = _setback(weight, stock)
+        if not now.costs_registers or len(compiled) >= _MOST_COMPILATIONS:
+            break
+        trial = attempt(change(best))
+        if trial and _is_better(_setback(trial, stock), now, trial.converted < weight.converted):
+            best, weight = change(best), trial
+    why = f"with every access converted, the kernel has {_compared(first, stock)}"
+    note = (
+        f"the kernel has {_compared(weight, stock)}, and no other conversion that was tried helps"
+    )
+    return Weighed(
+        best._replace(why=why), note if _setback(weight, stock).costs_registers else None
+    )
+
+
+def _is_better(new: Setback, old: Setback, converts_less: bool) -> bool:
+    """An access is not given up for a few scalar spills, unless that is the end of them."""
+    return new < old and (not converts_less or new[:2] < old[:2] or not new.costs_registers)
+
+
+def _changes(kernel: Function) -> Iterator[Callable[[Restraint], Restraint]]:
+    """Those that keep every conversion come first. Triton converts little of a large tensor."""
+    origins = PointerOrigins(kernel)
+    used = [i for access in accesses_of(kernel) for i in origins.arguments(access.pointers)]
+    arguments = sorted(set(used), key=lambda index: (-used.count(index), index))
+    every = frozenset(arguments)
+    large = frozenset(
+        i for i in arguments if "tt.pointer_range" not in kernel.argument_attributes(i)
+    )
+    yield lambda old: old._replace(fences="masked")
+    yield lambda old: old._replace(flipped=every)
+    yield lambda old: old._replace(flipped=every, fences="masked")
+    yield lambda old: old._replace(fences="all")
+    yield lambda old: old._replace(fences="none")
+    yield lambda old: old._replace(versions=False)
+    yield lambda old: old._replace(versions=False, fences="masked")
+    for index in arguments[:_MOST_FLIPPED]:
+        yield partial(_flipping, index)
+    yield from (partial(_leaving, {index}) for index in arguments if index in large)
+    yield partial(_leaving, large)
+    yield from (partial(_leaving, {index}) for index in reversed(arguments) if index not in large)
+
+
+def _flipping(index: int, old: Restraint) -> Restraint:
+    return old._replace(flipped=old.flipped ^ {index})
+
+
+def _leaving(arguments: Set[int], old: Restraint) -> Restraint:
+    return old._replace(left=old.left | arguments)
+
+
+def _setback(ours: Weight, stock: Weight) -> Setback:
+    differences = (
+        stock.occupancy - ours.occupancy,
+        ours.vector_spills - stock.vector_spills,
+        stock.converted - ours.converted,
+        ours.scalar_spills - stock.scalar_spills,
+    )
+    return Setback(*(max(0, each) for each in differences))
+
+
+def _compared(ours: Weight, stock: Weight) -> str:
+    lost = _setback(ours, stock)
+    figures = [
+        (lost.waves, f"an occupancy of {ours.occupancy}", stock.occupancy),
+        (lost.vector_spills, f"{ours.vector_spills} vector spills", stock.vector_spills),
+        (lost.scalar_spills, f"{ours.scalar_spills} scalar spills", stock.scalar_spills),
+    ]
+    return " and ".join(f"{has} (Triton's pass: {its})" for is_lost, has, its in figures if is_lost)
+
+
+def _elements_per_thread(module: Module) -> int:
+    threads = module.attr("ttg.num-warps", 1) * module.attr("ttg.threads-per-warp", 64)
+    accesses = (access for function in module.functions for access in accesses_of(function))
+    return sum(-(-access.pointers.type.element_count // threads) for access in accesses)
