@@ -5,6 +5,8 @@ from buffer_ops.snippets import MARKED, assert_same_memory, converted, kernel, l
 
 import tritonir
 from tritonir import TritonIRError, launch_condition
+from tritonir.interpreter import interpret
+from tritonir.launches.launch import Launch
 
 # Writes 64 elements from any place on, which no analysis can bound.
 ANYWHERE = """
@@ -94,3 +96,22 @@ def test_torch_tensors_say_where_they_lie():
 def test_a_storage_cannot_be_assumed():
     with pytest.raises(TritonIRError, match="only its launcher can"):
         converted(kernel(ANYWHERE, "%start: i32"), "bytes_before(p) == 0")
+
+
+def test_a_step_from_one_argument_to_another_is_not_taken_to_stay_in_its_storage():
+    body = """
+      %from = tt.ptr_to_int %p : !tt.ptr<f32> -> i64
+      %to = tt.ptr_to_int %q : !tt.ptr<f32> -> i64
+      %bytes = arith.subi %to, %from : i64
+      %two = arith.constant 2 : i64
+      %step = arith.shrsi %bytes, %two : i64
+      %steps = tt.splat %step : i64 -> L
+      %lanes = arith.extsi %r : I to L
+      %offsets = arith.addi %steps, %lanes : L
+    """ + store_at("%offsets", "L")
+    before = kernel(body, f"%q: !tt.ptr<f32> {MARKED}", marks=MARKED)
+    small = {"buffer": {"dtype": "f32", "elements": 64}}
+    example = Launch.from_json({"grid": [1], "args": [small, small]})
+    after, (remark,) = converted(before, like=example, guard="launch")
+    assert (remark.reason, launch_condition(after.kernel)) == ("rebased", None)
+    assert interpret(after, example).memory[1].tolist() == list(range(64))

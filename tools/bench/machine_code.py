@@ -20,15 +20,15 @@ from rich.progress import track
 from tools.support.corpus_launches import kernel_name, main_set
 from tools.support.pool import all_results
 from tritonir import syntax
-from tritonir.runtime import CompiledModule, Stats, compile_module
+from tritonir.runtime import CompiledModule, compile_module
 from tritonir.runtime.compiler import with_triton_buffer_ops
+from tritonir.runtime.weighing import TritonScales
+from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.framework.manager import run_passes
 
-PIPELINES = {
-    "large": "buffer-ops{guard=launch atomics=true}",
-    "small": "buffer-ops{trust=all atomics=true}",
-}
-LDS_BYTES = 65536
+MODES = ("large", "small")
+PIPELINE = "buffer-ops{guard=launch atomics=true}"
+SPILLS = ("scalar spills", "vector spills")
 BUILDS = ("none", "triton", "ours")
 MEMORY_INSTRUCTION = re.compile(r"\t(?:global|buffer|flat)_(load|store|atomic)_(\w+)")
 SOURCE_POSITION = re.compile(r"\t\.loc\t.*; (\S+:\d+:\d+)")
@@ -63,32 +63,25 @@ def mean_width(widths: Counter[int]) -> float:
     return sum(width * count for width, count in widths.items()) / widths.total()
 
 
-def waves_per_simd(stats: Stats, warps: int) -> float:
-    """LLVM's figure counts registers only. A CU has 4 SIMDs, and runs whole workgroups."""
-    groups = stats.occupancy * 4 // warps
-    if stats.shared_bytes:
-        groups = min(groups, LDS_BYTES // stats.shared_bytes)
-    return groups * warps / 4
-
-
 def figures_of(compiled: CompiledModule) -> dict[str, float]:
     stats = compiled.stats
     return {
         "instructions": stats.instructions,
         "branches": stats.branches,
         "registers": stats.registers,
-        "spills": stats.spills,
-        "scratch accesses": sum(n for name, n in stats.opcodes.items() if "scratch_" in name),
-        "occupancy": waves_per_simd(stats, compiled.metadata["num_warps"]),
+        "scalar spills": stats.scalar_spills,
+        "vector spills": stats.vector_spills,
+        "occupancy": stats.occupancy,
+        "buffer ops": sum(".buffer_" in op.name for op in compiled.module.walk()),
     }
 
 
 def builds_of(file: Path, pipeline: str) -> dict[str, Build]:
     ours = syntax.load(str(file))
-    run_passes(ours, pipeline)
+    run_passes(ours, pipeline, PassContext(scales=TritonScales()))
     plain = syntax.load(str(file))
     modules = {"none": plain, "triton": with_triton_buffer_ops(plain), "ours": ours}
-    compiled = {name: compile_module(module) for name, module in modules.items()}
+    compiled = {name: compile_module(module, until="amdgcn") for name, module in modules.items()}
     return {
         name: Build(figures_of(result), access_widths(result.artifacts["amdgcn"]))
         for name, result in compiled.items()
@@ -110,7 +103,7 @@ def spelled(widths: Counter[int]) -> str:
 
 def print_totals(results: dict[str, dict[str, Build]]) -> None:
     print("| | none | Triton's | ours | ours / Triton's |\n|---|---|---|---|---|")
-    for figure in ("instructions", "branches", "registers", "spills", "scratch accesses"):
+    for figure in ("instructions", "branches", "registers", *SPILLS, "buffer ops"):
         none, triton, ours = (
             sum(builds[name].figures[figure] for builds in results.values()) for name in BUILDS
         )
@@ -162,23 +155,23 @@ def measure(files: dict[str, Path], pipeline: str, jobs: int) -> dict[str, dict[
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the unpacked corpus")
-    parser.add_argument("--mode", choices=PIPELINES, action="append", help="default: both")
-    parser.add_argument("--pipeline", help="our passes, in place of each mode's own")
+    parser.add_argument("--mode", choices=MODES, action="append", help="default: both")
+    parser.add_argument("--pipeline", default=PIPELINE, help="our passes")
     parser.add_argument("--only", default="", metavar="REGEX", help="on the kernels' names")
     parser.add_argument("--top", type=int, default=10, help="kernels listed for instructions")
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
     narrowed = 0
-    for mode in arguments.mode or PIPELINES:
-        pipeline = arguments.pipeline or PIPELINES[mode]
+    for mode in arguments.mode or MODES:
+        pipeline = arguments.pipeline
         results = measure(
             chosen_files(arguments.corpus, mode, arguments.only), pipeline, arguments.jobs
         )
         print(f"\n## {mode}, {len(results)} kernels, {pipeline}\n")
         print_totals(results)
         print_changes(results, "instructions", 1, arguments.top)
-        print_changes(results, "spills", 1, len(results))
-        print_changes(results, "scratch accesses", 1, len(results))
+        for spills in SPILLS:
+            print_changes(results, spills, 1, len(results))
         print_changes(results, "occupancy", -1, len(results))
         narrowed += print_narrowed(results, "none")
         print_narrowed(results, "triton")

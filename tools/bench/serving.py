@@ -25,6 +25,7 @@ from tritonir.ir import Module
 from tritonir.runtime import Stats, compile_module
 from tritonir.runtime.devices import run
 from tritonir.runtime.emulate import run_compiled
+from tritonir.runtime.weighing import TritonScales
 
 
 class Build(NamedTuple):
@@ -37,7 +38,7 @@ class Build(NamedTuple):
 def measure(module: Module, converted: int, original: Module, launch: Launch, sample: int) -> Build:
     """With `module` as the original, its memory is not checked."""
     options = RunOptions(sample_programs(launch.grid, sample))
-    compiled = compile_module(module)
+    compiled = compile_module(module, until="amdgcn")
     result = run_compiled(compiled, launch, options)
     problem = next(map(str, condition_failures(module.kernel, launch)), None)
     if module is not original and not problem:
@@ -57,7 +58,9 @@ def builds_of(folder: Path, entry: dict, arguments: argparse.Namespace) -> tuple
         tritonir.load(folder / entry[key]) for key in ("file", "file", "stock_file")
     )
     launch = Launch.load(folder / entry["launch"]).bind(original.kernel)
-    context = tritonir.PassContext(launch=launch if arguments.for_launch else None)
+    context = tritonir.PassContext(
+        launch=launch if arguments.for_launch else None, scales=TritonScales()
+    )
     tritonir.run_passes(module, arguments.pipeline, context)
     left = sum(r.status == "left" for r in context.remarks if r.pass_name == "buffer-ops")
     return (
@@ -69,7 +72,8 @@ def builds_of(folder: Path, entry: dict, arguments: argparse.Namespace) -> tuple
 def setbacks(stock: Build, ours: Build) -> list[str]:
     found = {
         "conversions": ours.converted < stock.converted,
-        "spills": ours.stats.spills > stock.stats.spills,
+        "scalar spills": ours.stats.scalar_spills > stock.stats.scalar_spills,
+        "vector spills": ours.stats.vector_spills > stock.stats.vector_spills,
         "occupancy": ours.stats.occupancy < stock.stats.occupancy,
     }
     return [name for name, is_worse in found.items() if is_worse]
@@ -89,10 +93,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("serving", type=Path)
     parser.add_argument("--mode", choices=("mixed", "small"), default="mixed")
-    parser.add_argument("--pipeline", default="buffer-ops{guard=launch}")
+    parser.add_argument("--pipeline", default="buffer-ops{guard=launch atomics=true}")
     parser.add_argument("--for-launch", action="store_true", help="show the passes the launch")
     parser.add_argument("--only", default="", metavar="REGEX", help="on the kernels' names")
-    parser.add_argument("--sample", type=int, default=4, help="programs of each grid to run")
+    parser.add_argument("--sample", type=int, default=2, help="programs of each grid to run")
     arguments = parser.parse_args()
     entries = [
         entry

@@ -32,6 +32,8 @@ from tritonir.runtime import compile_module
 from tritonir.runtime.compiler import with_triton_buffer_ops
 from tritonir.runtime.devices import run
 from tritonir.runtime.emulate import run_compiled
+from tritonir.runtime.weighing import TritonScales
+from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.framework.manager import run_passes
 
 PIPELINES = {"ours": "buffer-ops", "guarded": "buffer-ops{guard=launch atomics=true}"}
@@ -63,16 +65,18 @@ def launch_for(path: Path) -> Launch | None:
     return Launch.load(shared_by_folder) if shared_by_folder.exists() else None
 
 
-def build(path: Path, name: str):
+def build(path: Path, name: str, scales=None):
     module = syntax.load(path)
     if name == "triton":
         return with_triton_buffer_ops(module)
     if name in PIPELINES:
-        run_passes(module, PIPELINES[name])
+        run_passes(module, PIPELINES[name], PassContext(scales=scales))
     return module
 
 
-def check(path: Path, launch: Launch, builds=BUILDS, sample=None) -> dict[str, Outcome]:
+def check(
+    path: Path, launch: Launch, builds=BUILDS, sample=None, scales=None
+) -> dict[str, Outcome]:
     """Each build's outcome. One whose launch condition fails runs unconverted, as in the JIT."""
     original = syntax.load(path)
     launch = launch.bind(original.kernel)
@@ -86,10 +90,10 @@ def check(path: Path, launch: Launch, builds=BUILDS, sample=None) -> dict[str, O
     by_code: dict[str, Outcome] = {}
 
     def outcome(name: str) -> Outcome:
-        module = build(path, name)
+        module = build(path, name, scales)
         if name == "guarded" and condition_failures(module.kernel, launch):
             module = original
-        compiled = compile_module(module)
+        compiled = compile_module(module, until="amdgcn")
         code = NOT_CODE.sub("", compiled.artifacts["amdgcn"])
         if code not in by_code:
             result = run_compiled(compiled, launch, options)
@@ -164,7 +168,7 @@ def main() -> int:
     groups: dict[str, list[dict[str, Outcome]]] = {}
     records, failed = [], False
     for path, launch in track(kernels, "kernels", console=Console(stderr=True), transient=True):
-        outcomes = check(path, launch, arguments.builds, arguments.sample)
+        outcomes = check(path, launch, arguments.builds, arguments.sample, TritonScales())
         groups.setdefault(group_of(path), []).append(outcomes)
         for name, outcome in outcomes.items():
             counts = outcome.counts and outcome.counts.as_dict()

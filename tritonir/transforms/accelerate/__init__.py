@@ -28,9 +28,15 @@ _VERSIONING = (peeling.peel_rows, interiors.split_loops, interiors.version_tiles
 _RELAYING = {"aligned", "constant", "peeled", "collected", "narrowed", "settled"}
 
 
+def _has_layouts(module: Module) -> bool:
+    return any(value.type.encoding for op in module.walk() for value in op.results)
+
+
 @dataclass(frozen=True)
 class _Specialising(Pass):
     steps: ClassVar[Sequence[Step]]
+    keeps_layouts: ClassVar[bool] = False
+    """Whether it gains without new layouts, so that TTGIR stays TTGIR."""
     guard: Literal["launch", "kernel"] = field(
         default="launch",
         metadata={"help": "who checks the condition: the launcher, or the kernel on entry"},
@@ -39,7 +45,7 @@ class _Specialising(Pass):
     def run(self, module: Module, context: PassContext) -> None:
         if context.launch is None:
             raise module.kernel.op.error(f"--{self.name} needs a launch: add --for-launch FILE")
-        if any(value.type.encoding for op in module.walk() for value in op.results):
+        if not self.keeps_layouts and _has_layouts(module):
             why = "this is TTGIR, so it was lifted to TTIR first, and Triton chooses layouts anew"
             context.remarks.append(self.remark(module.kernel.op, "note", why, reason="lifted"))
             context.summaries.append(f"{self.name}: {why}")
@@ -67,7 +73,7 @@ class _Specialising(Pass):
             subject.tidy()
         else:
             context.summaries.append(f"{self.name}: nothing to gain for this launch")
-        if reasons & _RELAYING:
+        if reasons & _RELAYING and not _has_layouts(module):
             fence_stores(function)
         subject.finish()
 
@@ -83,6 +89,7 @@ class FoldArguments(_Specialising):
     """Replace the integer arguments that do not change by their values."""
 
     name = "fold-arguments"
+    keeps_layouts = True
     reasons = constants.REASONS
     steps: ClassVar[Sequence[Step]] = (constants.fold_constants,)
     constant: tuple[str, ...] = field(
@@ -117,6 +124,7 @@ class Narrow(_Specialising):
     """Do index arithmetic in 32 bits, and divisions as unsigned."""
 
     name = "narrow"
+    keeps_layouts = True
     reasons = narrowing.REASONS
     steps = (narrowing.narrow,)
 
@@ -126,6 +134,7 @@ class MultiplyToDivide(_Specialising):
     """Divide unsigned 32-bit tensors by a scalar with a multiply and a shift, after --narrow."""
 
     name = "multiply-to-divide"
+    keeps_layouts = True
     reasons = division.REASONS
     steps = (division.divide_by_multiplying,)
 
@@ -144,6 +153,7 @@ class Accelerate(FoldArguments):
     """Specialise for launches like that of --for-launch, with all five of the passes below."""
 
     name = "accelerate"
+    keeps_layouts = False
     reasons: ClassVar = {"lifted": "The input had layouts, so it was lifted to TTIR first."}
     versions: bool = field(
         default=True, metadata={"help": "copy code for interior tiles and for misaligned rows"}

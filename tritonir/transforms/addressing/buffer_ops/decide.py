@@ -130,6 +130,8 @@ class Decider:
         arguments = split.uniform and arguments_at(split.uniform, self.ranges.function)
         if not (arguments and size and self._marked.counts_elements(split.lanes)):
             return
+        if not self._marked.stays_in_storage(access.pointers):
+            return
         for shift, clauses in windows(arguments, size > 1 and self.is_marked(access)):
             if split.lanes or not shift:
                 moved = shifted(split, -shift // size, access) if shift else split

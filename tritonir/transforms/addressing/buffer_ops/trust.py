@@ -59,6 +59,7 @@ class MarkedPointers:
         self._undivided = _Everywhere(_undivided_parts)
         self._scaled = _Everywhere(self._summands)
         self._rising = _Everywhere(self._rising_parts)
+        self._local = _Everywhere(self._parts_unless_address)
 
     def counts_elements(self, lanes: Lanes | None) -> bool:
         """False after a cast to a wider pointer, where offsets that wrapped cannot be divided."""
@@ -78,6 +79,18 @@ class MarkedPointers:
     def only_steps_on(self, pointers: Value) -> bool:
         """The same, and no argument is added as it is, which may be any step. A stride is not."""
         return self.never_steps_back(pointers) and self._scaled(pointers) is not None
+
+    def stays_in_storage(self, pointers: Value) -> bool:
+        """False if an address goes into it as a number, as in a step to another tensor."""
+        return self._local(pointers) is not None
+
+    def _parts_unless_address(self, value: Value) -> list[Value] | None:
+        if channel := self._ranges.flow.channel(value):
+            return channel.incoming
+        op = value.op
+        if op is None or op.name == "tt.load":
+            return []
+        return None if op.name == "tt.ptr_to_int" else list(op.operands)
 
     def _summands(self, value: Value) -> list[Value] | None:
         if channel := self._ranges.flow.channel(value):

@@ -19,7 +19,7 @@ from tritonir.transforms.framework.base import Scales, Weight
 _MOST_COMPILATIONS = 16
 _MOST_FLIPPED = 4
 # With fewer, summed over its accesses, no kernel of the corpus is short of registers.
-_FEWEST_ELEMENTS_PER_THREAD = 8
+_FEWEST_ELEMENTS_PER_THREAD = 16
 
 Convert = Callable[[Module, Restraint], int]
 """Converts a module, and says how many accesses it converted."""
