@@ -28,6 +28,7 @@ from tritonir.runtime import PassHook, PassWarning, use_passes
 from tritonir.runtime.arguments import TensorArgument
 from tritonir.runtime.jit.report import reports
 from tritonir.runtime.jit.selection import in_use
+from tritonir.runtime.weighing import TritonScales
 from tritonir.transforms.framework.base import Pass
 
 N = 64
@@ -238,6 +239,19 @@ def test_a_launch_that_fails_the_condition_loses_only_the_access_that_needs_it(g
     assert np.array_equal(result[: N // 2], VALUES[2 * N :: -3][: N // 2] + 1)
     assert [report.fallbacks for report in hook.kernels] == [2, 0]
     assert "stride = -2" in str(hook.kernels[1].remarks[0])
+
+
+def test_a_wide_kernel_is_weighed_with_the_options_of_its_launch(gather, monkeypatch):
+    weigh, seen = TritonScales.__call__, []
+
+    def watched(scales, module, **named):
+        seen.append((scales.options["waves_per_eu"], weigh(scales, module, **named).converted))
+
+    monkeypatch.setattr(TritonScales, "__call__", watched)
+    tensors = host.zeros(N)[0], host.zeros(N)[0]
+    with use_passes(GUARDED):
+        gather.warmup(*tensors, 2, BLOCK=8 * N, num_warps=1, waves_per_eu=2, grid=(1,))
+    assert seen == [(2, 2)]
 
 
 def test_a_tensor_that_hides_its_storage_fails_the_condition_on_it(gather):
