@@ -7,13 +7,14 @@ from tritonir.runtime.weighing import TritonScales
 from tritonir.transforms.framework.base import Weight
 
 
-def weighed(path, waves_of, options=""):
+def weighed(path, waves_of, options="", most=8):
     """On scales that give Triton's own pass 4 waves, and ours what `waves_of` its text says."""
     compiled = []
 
     def scales(module, *, with_stock_pass):
         compiled.append(module)
-        return Weight(4 if with_stock_pass else waves_of(str(module)), 0, 0, 0, False)
+        occupancy = 4 if with_stock_pass else waves_of(str(module))
+        return Weight(occupancy, min(occupancy, most), 0, 0, 0, False)
 
     module, context = tritonir.load(path), tritonir.PassContext(scales=scales)
     tritonir.run_passes(module, f"buffer-ops{{guard=launch {options}}}", context)
@@ -46,6 +47,11 @@ def test_only_the_access_that_costs_occupancy_is_left(matmul):
     (left,) = (remark for remark in context.remarks if remark.status != "converted")
     assert (left.op_name, left.reason) == ("tt.store", "registers")
     assert "an occupancy of 3 (Triton's pass: 4)" in str(left)
+
+
+def test_no_access_is_left_for_registers_where_shared_memory_limits_the_waves(matmul):
+    _, context, _ = weighed(matmul, lambda text: 3 if "buffer_store" in text else 4, most=2)
+    assert {remark.status for remark in context.remarks} == {"converted"}
 
 
 def test_a_loss_that_nothing_mends_is_reported_and_costs_no_access(matmul):

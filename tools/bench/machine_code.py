@@ -22,7 +22,7 @@ from tools.support.pool import all_results
 from tritonir import syntax
 from tritonir.runtime import CompiledModule, compile_module
 from tritonir.runtime.compiler import with_triton_buffer_ops
-from tritonir.runtime.weighing import TritonScales
+from tritonir.runtime.weighing import TritonScales, waves_per_simd
 from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.framework.manager import run_passes
 
@@ -71,7 +71,7 @@ def figures_of(compiled: CompiledModule) -> dict[str, float]:
         "registers": stats.registers,
         "scalar spills": stats.scalar_spills,
         "vector spills": stats.vector_spills,
-        "occupancy": stats.occupancy,
+        "occupancy": waves_per_simd(compiled),
         "buffer ops": sum(".buffer_" in op.name for op in compiled.module.walk()),
     }
 

@@ -8,12 +8,13 @@ from typing import Any
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.ir import Module
-from tritonir.runtime.compiler import compile_module, with_triton_buffer_ops
+from tritonir.runtime.compiler import CompiledModule, compile_module, with_triton_buffer_ops
 from tritonir.runtime.installed import require_triton
 from tritonir.transforms.framework.base import Weight
 
 # On one SIMD, by the size of a wave.
 _MOST_WAVES = {64: 8, 32: 16}
+_SIMDS = 4
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,18 @@ class TritonScales:
             return None
         stats = compiled.stats
         converted = sum(op.name.startswith("amdg.buffer_") for op in module.walk())
-        waves = stats.occupancy or 0
-        is_lightest = not stats.spills and waves >= _MOST_WAVES[compiled.target.warp_size]
-        return Weight(waves, stats.vector_spills, stats.scalar_spills, converted, is_lightest)
+        occupancy = stats.occupancy or 0
+        is_lightest = not stats.spills and occupancy >= _MOST_WAVES[compiled.target.warp_size]
+        spills = stats.vector_spills, stats.scalar_spills
+        return Weight(occupancy, waves_per_simd(compiled), *spills, converted, is_lightest)
+
+
+def waves_per_simd(compiled: CompiledModule) -> float:
+    """LLVM's occupancy counts registers only. A CDNA compute unit runs whole workgroups."""
+    stats, chip, warps = compiled.stats, compiled.target.chip, compiled.metadata["num_warps"]
+    if not chip.mfma_version:
+        return stats.occupancy or 0
+    groups = (stats.occupancy or 0) * _SIMDS // warps
+    if stats.shared_bytes:
+        groups = min(groups, chip.shared_kib * 1024 // stats.shared_bytes)
+    return float(groups * warps / _SIMDS)

@@ -61,9 +61,13 @@ class Remark(NamedTuple):
 
 
 class Weight(NamedTuple):
-    """Of a compiled kernel. `is_lightest`: it has no spills, and the chip's highest occupancy."""
+    """Of a compiled kernel. `is_lightest`: it has no spills, and the chip's highest occupancy.
+
+    `occupancy` is the waves on a SIMD that the registers allow, and `waves` those that fit.
+    """
 
     occupancy: int
+    waves: float
     vector_spills: int
     scalar_spills: int
     converted: int

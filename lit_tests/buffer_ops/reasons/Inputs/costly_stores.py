@@ -7,7 +7,8 @@ from tritonir.transforms.framework.base import Weight
 
 
 def scales(module, *, with_stock_pass):
-    return Weight(3 if module.walk("amdg.buffer_store") else 4, 0, 0, 0, is_lightest=False)
+    waves = 3 if module.walk("amdg.buffer_store") else 4
+    return Weight(waves, waves, 0, 0, 0, is_lightest=False)
 
 
 @dataclass(frozen=True)

@@ -26,16 +26,24 @@ Convert = Callable[[Module, Restraint], int]
 
 
 class Setback(NamedTuple):
-    """Against Triton's own pass, the gravest first. A scalar spill goes to a register's lane."""
+    """Against Triton's own pass, the gravest first. A scalar spill goes to a register's lane.
 
-    waves: int
+    `occupancy` alone costs nothing, since then shared memory limits the waves.
+    """
+
+    waves: float
     vector_spills: int
     accesses: int
     scalar_spills: int
+    occupancy: int
 
     @property
-    def costs_registers(self) -> bool:
-        return bool(self.waves or self.vector_spills or self.scalar_spills)
+    def is_grave(self) -> bool:
+        return bool(self.waves or self.vector_spills)
+
+    @property
+    def is_felt(self) -> bool:
+        return self.is_grave or self.scalar_spills > 0
 
 
 class Weighed(NamedTuple):
@@ -51,15 +59,17 @@ def weigh(module: Module, convert: Convert, scales: Scales) -> Weighed:
         return Weighed()
     text, compiled = str(module), dict[str, Weight | None]()
 
-    def attempt(restraint: Restraint) -> Weight | None:
+    def attempt(restraint: Restraint, fewest_converted: int) -> Weight | None:
         copy = syntax.parse(text, filename=module.filename, version=module.version)
         count = convert(copy, restraint)
+        if count < fewest_converted:
+            return None
         if (converted := str(copy)) not in compiled:
             compiled[converted] = scales(copy, with_stock_pass=False)
         weight = compiled[converted]
         return weight and weight._replace(converted=count)
 
-    best, first = Restraint(), attempt(Restraint())
+    best, first = Restraint(), attempt(Restraint(), 0)
     if first is None or first.is_lightest:
         return Weighed()
     stock, weight = scales(module, with_stock_pass=True), first
@@ -67,23 +77,20 @@ def weigh(module: Module, convert: Convert, scales: Scales) -> Weighed:
         return Weighed()
     for change in _changes(module.kernel):
         now = _setback(weight, stock)
-        if not now.costs_registers or len(compiled) >= _MOST_COMPILATIONS:
+        if not (now.is_felt or now.occupancy) or len(compiled) >= _MOST_COMPILATIONS:
             break
-        trial = attempt(change(best))
+        fewest = min(weight.converted, stock.converted) if now.is_felt else weight.converted
+        trial = attempt(change(best), 0 if now.is_grave else fewest)
         if trial and _is_better(_setback(trial, stock), now, trial.converted < weight.converted):
             best, weight = change(best), trial
     why = f"with every access converted, the kernel has {_compared(first, stock)}"
-    note = (
-        f"the kernel has {_compared(weight, stock)}, and no other conversion that was tried helps"
-    )
-    return Weighed(
-        best._replace(why=why), note if _setback(weight, stock).costs_registers else None
-    )
+    note = f"the kernel has {_compared(weight, stock)}, and no conversion that was tried mends that"
+    return Weighed(best._replace(why=why), note if _setback(weight, stock).is_felt else None)
 
 
 def _is_better(new: Setback, old: Setback, converts_less: bool) -> bool:
     """An access is not given up for a few scalar spills, unless that is the end of them."""
-    return new < old and (not converts_less or new[:2] < old[:2] or not new.costs_registers)
+    return new < old and (not converts_less or new[:2] < old[:2] or not new.is_felt)
 
 
 def _changes(kernel: Function) -> Iterator[Callable[[Restraint], Restraint]]:
@@ -107,6 +114,7 @@ def _changes(kernel: Function) -> Iterator[Callable[[Restraint], Restraint]]:
     yield from (partial(_leaving, {index}) for index in arguments if index in large)
     yield partial(_leaving, large)
     yield from (partial(_leaving, {index}) for index in reversed(arguments) if index not in large)
+    yield from (partial(_flipping, index) for index in arguments[_MOST_FLIPPED:])
 
 
 def _flipping(index: int, old: Restraint) -> Restraint:
@@ -118,19 +126,19 @@ def _leaving(arguments: Set[int], old: Restraint) -> Restraint:
 
 
 def _setback(ours: Weight, stock: Weight) -> Setback:
-    differences = (
-        stock.occupancy - ours.occupancy,
-        ours.vector_spills - stock.vector_spills,
-        stock.converted - ours.converted,
-        ours.scalar_spills - stock.scalar_spills,
+    return Setback(
+        max(0, stock.waves - ours.waves),
+        max(0, ours.vector_spills - stock.vector_spills),
+        max(0, stock.converted - ours.converted),
+        max(0, ours.scalar_spills - stock.scalar_spills),
+        max(0, stock.occupancy - ours.occupancy),
     )
-    return Setback(*(max(0, each) for each in differences))
 
 
 def _compared(ours: Weight, stock: Weight) -> str:
     lost = _setback(ours, stock)
     figures = [
-        (lost.waves, f"an occupancy of {ours.occupancy}", stock.occupancy),
+        (lost.waves, f"an occupancy of {ours.waves:g}", f"{stock.waves:g}"),
         (lost.vector_spills, f"{ours.vector_spills} vector spills", stock.vector_spills),
         (lost.scalar_spills, f"{ours.scalar_spills} scalar spills", stock.scalar_spills),
     ]
