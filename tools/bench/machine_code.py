@@ -28,7 +28,7 @@ from tritonir.transforms.framework.manager import run_passes
 
 MODES = ("large", "small")
 PIPELINE = "buffer-ops{guard=launch atomics=true}"
-SPILLS = ("scalar spills", "vector spills")
+SPILLS = ("spills", "vector spills")
 BUILDS = ("none", "triton", "ours")
 MEMORY_INSTRUCTION = re.compile(r"\t(?:global|buffer|flat)_(load|store|atomic)_(\w+)")
 SOURCE_POSITION = re.compile(r"\t\.loc\t.*; (\S+:\d+:\d+)")
@@ -69,7 +69,7 @@ def figures_of(compiled: CompiledModule) -> dict[str, float]:
         "instructions": stats.instructions,
         "branches": stats.branches,
         "registers": stats.registers,
-        "scalar spills": stats.scalar_spills,
+        "spills": stats.spills,
         "vector spills": stats.vector_spills,
         "occupancy": waves_per_simd(compiled),
         "buffer ops": sum(".buffer_" in op.name for op in compiled.module.walk()),

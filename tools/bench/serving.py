@@ -72,7 +72,7 @@ def builds_of(folder: Path, entry: dict, arguments: argparse.Namespace) -> tuple
 def setbacks(stock: Build, ours: Build) -> list[str]:
     found = {
         "conversions": ours.converted < stock.converted,
-        "scalar spills": ours.stats.scalar_spills > stock.stats.scalar_spills,
+        "spills": ours.stats.spills > stock.stats.spills,
         "vector spills": ours.stats.vector_spills > stock.stats.vector_spills,
         "occupancy": ours.stats.occupancy < stock.stats.occupancy,
     }

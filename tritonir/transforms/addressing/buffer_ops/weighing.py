@@ -26,15 +26,16 @@ Convert = Callable[[Module, Restraint], int]
 
 
 class Setback(NamedTuple):
-    """Against Triton's own pass, the gravest first. A scalar spill goes to a register's lane.
+    """Against Triton's own pass, the gravest first.
 
+    `spills` counts the scalar ones too, which only go to a register's lane.
     `occupancy` alone costs nothing, since then shared memory limits the waves.
     """
 
     waves: float
     vector_spills: int
     accesses: int
-    scalar_spills: int
+    spills: int
     occupancy: int
 
     @property
@@ -43,7 +44,7 @@ class Setback(NamedTuple):
 
     @property
     def is_felt(self) -> bool:
-        return self.is_grave or self.scalar_spills > 0
+        return self.is_grave or self.spills > 0
 
 
 class Weighed(NamedTuple):
@@ -81,16 +82,20 @@ def weigh(module: Module, convert: Convert, scales: Scales) -> Weighed:
             break
         fewest = min(weight.converted, stock.converted) if now.is_felt else weight.converted
         trial = attempt(change(best), 0 if now.is_grave else fewest)
-        if trial and _is_better(_setback(trial, stock), now, trial.converted < weight.converted):
+        if trial and _is_better(trial, weight, stock):
             best, weight = change(best), trial
     why = f"with every access converted, the kernel has {_compared(first, stock)}"
     note = f"the kernel has {_compared(weight, stock)}, and no conversion that was tried mends that"
     return Weighed(best._replace(why=why), note if _setback(weight, stock).is_felt else None)
 
 
-def _is_better(new: Setback, old: Setback, converts_less: bool) -> bool:
-    """An access is not given up for a few scalar spills, unless that is the end of them."""
-    return new < old and (not converts_less or new[:2] < old[:2] or not new.is_felt)
+def _is_better(trial: Weight, present: Weight, stock: Weight) -> bool:
+    """For scalar spills nothing graver is given up, and an access only if that ends them."""
+    new, old = _setback(trial, stock), _setback(present, stock)
+    if new[:2] != old[:2]:
+        return new < old
+    keeps_gains = not _setback(trial, present).is_grave
+    return new < old and keeps_gains and (trial.converted >= present.converted or not new.is_felt)
 
 
 def _changes(kernel: Function) -> Iterator[Callable[[Restraint], Restraint]]:
@@ -130,7 +135,7 @@ def _setback(ours: Weight, stock: Weight) -> Setback:
         max(0, stock.waves - ours.waves),
         max(0, ours.vector_spills - stock.vector_spills),
         max(0, stock.converted - ours.converted),
-        max(0, ours.scalar_spills - stock.scalar_spills),
+        max(0, ours.scalar_spills + ours.vector_spills - stock.scalar_spills - stock.vector_spills),
         max(0, stock.occupancy - ours.occupancy),
     )
 
@@ -140,7 +145,11 @@ def _compared(ours: Weight, stock: Weight) -> str:
     figures = [
         (lost.waves, f"an occupancy of {ours.waves:g}", f"{stock.waves:g}"),
         (lost.vector_spills, f"{ours.vector_spills} vector spills", stock.vector_spills),
-        (lost.scalar_spills, f"{ours.scalar_spills} scalar spills", stock.scalar_spills),
+        (
+            lost.spills and ours.scalar_spills > stock.scalar_spills,
+            f"{ours.scalar_spills} scalar spills",
+            stock.scalar_spills,
+        ),
     ]
     return " and ".join(f"{has} (Triton's pass: {its})" for is_lost, has, its in figures if is_lost)
 
