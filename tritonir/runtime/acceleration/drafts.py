@@ -26,6 +26,7 @@ _SUMMARIES = {
     "multiplied": "division by multiplying",
     "collected": "strides combined",
     "settled": "masks dropped",
+    "scalar": "scalar loads",
     "widened": "wider accesses",
     "peeled": "rows peeled",
     "interior-loop": "unmasked interior",

@@ -20,12 +20,13 @@ from tritonir.transforms.accelerate import (
 )
 from tritonir.transforms.accelerate.fences import fence_stores
 from tritonir.transforms.accelerate.subject import Plan, Subject
+from tritonir.transforms.addressing.scalar_loads import make_loads_scalar
 from tritonir.transforms.framework.base import Pass, PassContext
 from tritonir.transforms.lift_to_ttir import LiftToTTIR
 
 Step = Callable[[Subject], None]
 _VERSIONING = (peeling.peel_rows, interiors.split_loops, interiors.version_tiles)
-_RELAYING = {"aligned", "constant", "peeled", "collected", "narrowed", "settled"}
+_RELAYING = {"aligned", "constant", "peeled", "collected", "narrowed", "settled", "scalar"}
 
 
 def _has_layouts(module: Module) -> bool:
@@ -63,7 +64,7 @@ class _Specialising(Pass):
         if not kernel_test(module)(function):
             raise function.op.error("the kernel calls itself, so its arguments are not a launch's")
         subject = Subject(function, plan, context.guard_for(self.guard), tell)
-        for step in self._steps():
+        for step in self._steps(context):
             told = len(context.remarks)
             step(subject)
             if any(remark.status != "left" for remark in context.remarks[told:]):
@@ -77,7 +78,7 @@ class _Specialising(Pass):
             fence_stores(function)
         subject.finish()
 
-    def _steps(self) -> Sequence[Step]:
+    def _steps(self, context: PassContext) -> Sequence[Step]:
         return self.steps
 
     def _constants(self, kernel: Function, samples: list[Sample]) -> list[int]:
@@ -150,7 +151,7 @@ class Unmask(_Specialising):
 
 @dataclass(frozen=True)
 class Accelerate(FoldArguments):
-    """Specialise for launches like that of --for-launch, with all five of the passes below."""
+    """Specialise for launches like --for-launch, by the five passes below and --scalar-loads."""
 
     name = "accelerate"
     keeps_layouts = False
@@ -159,7 +160,12 @@ class Accelerate(FoldArguments):
         default=True, metadata={"help": "copy code for interior tiles and for misaligned rows"}
     )
 
-    def _steps(self) -> Sequence[Step]:
-        first = (constants.fold_constants, comparisons.settle_comparisons, narrowing.narrow)
-        versioning = _VERSIONING if self.versions else ()
-        return (*first, alignment.align, *versioning, division.divide_by_multiplying)
+    def _steps(self, context: PassContext) -> Sequence[Step]:
+        def load_scalars(subject: Subject) -> None:
+            context.remarks += make_loads_scalar(subject.function, self, is_kernel=True)
+
+        return (
+            *(constants.fold_constants, comparisons.settle_comparisons, load_scalars),
+            *(narrowing.narrow, alignment.align, *(_VERSIONING if self.versions else ())),
+            division.divide_by_multiplying,
+        )
