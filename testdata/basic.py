@@ -81,6 +81,13 @@ VARIANTS = [
     VECTOR_ADD,
     replace(VECTOR_ADD, name="vector_add.large", large=True),
     Variant(
+        "vector_add.odd",
+        vector_add,
+        (10,),
+        {**buffers("x y out", "f16", 10001), "n": 10001, "BLOCK": 1024},
+        target="cuda:90",
+    ),
+    Variant(
         "softmax",
         softmax,
         (12,),

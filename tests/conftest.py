@@ -81,6 +81,11 @@ def corpus(shared, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def launched(shared, tmp_path_factory):
+    return _unpacked(shared / "launched.tar.xz", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
 def triton_tests(shared, tmp_path_factory):
     return _unpacked(shared / "triton-tests.tar.xz", tmp_path_factory)
 

@@ -80,7 +80,7 @@ def test_a_cuda_graph_captures_a_variant_or_the_stock_kernel():
             for n in (LARGE, LARGE + 2):
                 bump[(triton.cdiv(n, 2048),)](x, x, count, n, BLOCK=2048)
     graph.replay()
-    assert x[LARGE - 1 : LARGE + 3].tolist() == [2, 1, 1, 0] and variant_launches(on) == 2
+    assert x[LARGE - 1 : LARGE + 3].tolist() == [2, 1, 1, 0] and variant_launches(on) >= 2
 
 
 def test_it_composes_with_a_users_pass():

@@ -12,6 +12,7 @@ import contextlib
 import fcntl
 import itertools
 import json
+import operator
 import os
 import signal
 import sys
@@ -22,13 +23,14 @@ import warnings
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import median
 
+from tools.bench.accelerate_report import print_tables
 from tools.support.pool import Failed, each_result
 
-_ROUNDS, _STEPS = 2, 3
+_STEPS, _PROFILES = 3, 3
+_FEWEST_ROUNDS, _MOST_ROUNDS, _MICROSECONDS_OF_STEPS = 6, 40, 130_000
 _LAUNCH_COSTS = "launch costs", False
-_NOTABLE_MICROSECONDS = 20
 
 
 @contextlib.contextmanager
@@ -67,7 +69,7 @@ class _Turns:
 
 
 def _kernel_times(run):
-    """Microseconds a step, by kernel."""
+    """Microseconds a step, and launches a step, by kernel."""
     from torch.profiler import ProfilerActivity, profile
 
     with profile(activities=[ProfilerActivity.CUDA]) as profiler:
@@ -88,22 +90,30 @@ def _step_time(run):
     return (time.perf_counter() - start) / _STEPS * 1e6
 
 
+def _in_turns(modes, rounds, measure):
+    """The modes take turns, there and back, so that a card that heats up slows all alike."""
+    found = defaultdict(list)
+    for turn in range(rounds):
+        for mode in list(modes)[:: -1 if turn % 2 else 1]:
+            with modes[mode]():
+                found[mode].append(measure())
+    return found
+
+
 def _measure(run, modes):
-    """The modes take turns, so that a card that heats up slows all alike."""
-    steps, kernels = defaultdict(list), defaultdict(lambda: defaultdict(list))
-    for _ in range(_ROUNDS):
-        for mode, turned_on in modes.items():
-            with turned_on():
-                run()
-                steps[mode] += [_step_time(run) for _ in range(4)]
-                for name, timed in _kernel_times(run).items():
-                    kernels[mode][name].append(timed)
+    """The best of each, since whatever else the host does can only add time."""
+    once = min(map(min, _in_turns(modes, 2, partial(_step_time, run)).values()))
+    rounds = max(_FEWEST_ROUNDS, int(_MICROSECONDS_OF_STEPS / _STEPS / once))
+    steps = _in_turns(modes, min(rounds, _MOST_ROUNDS), partial(_step_time, run))
+    profiles = _in_turns(modes, _PROFILES, partial(_kernel_times, run))
     return {
         mode: {
-            "step": median(steps[mode]),
-            "kernels": {k: min(v) for k, v in kernels[mode].items()},
+            "step": min(steps[mode]),
+            "kernels": {
+                name: min(p.get(name, timed) for p in own) for name, timed in own[0].items()
+            },
         }
-        for mode in modes
+        for mode, own in profiles.items()
     }
 
 
@@ -185,56 +195,8 @@ def _job(job, folder, with_model, seconds):
         torch.cuda.empty_cache()
     with tritonir.accelerate() as on:
         names = [kernel.name for kernel in on.kernels]
-        return found | {"sizes": timed, "names": names, "report": str(on)}
-
-
-def _triton_time(measured, names):
-    own = measured["kernels"].items()
-    return sum(took for name, (took, _) in own if name in names or name.startswith("triton_"))
-
-
-def _ratios(dynamic, static, mode, sizes):
-    """How many times as fast `mode` is as stock, and as the static compile."""
-
-    def mean(ratio):
-        return geometric_mean(ratio(dynamic[size], size) for size in sizes)
-
-    total = partial(_triton_time, names=dynamic["names"])
-    notable = [
-        took / dynamic[size][mode]["kernels"][name][0]
-        for size in sizes
-        for name, (took, count) in dynamic[size]["stock"]["kernels"].items()
-        if name in dynamic["names"] and took / count > _NOTABLE_MICROSECONDS
-    ]
-    found = {
-        "kernels": mean(lambda at, _: total(at["stock"]) / total(at[mode])),
-        "step": mean(lambda at, _: at["stock"]["step"] / at[mode]["step"]),
-        "worst kernel": min(notable, default=1),
-    }
-    if static.keys() >= set(sizes):
-        found["to static"] = mean(lambda at, size: total(static[size]["static"]) / total(at[mode]))
-        found["step to static"] = mean(
-            lambda at, size: static[size]["static"]["step"] / at[mode]["step"]
-        )
-    return found
-
-
-def _print_table(results, mode, title, sizes):
-    rows = {
-        name: _ratios(found, results.get((name, True), {}), mode, found["sizes"][sizes])
-        for (name, is_static), found in results.items()
-        if not is_static
-    }
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    rows["geometric mean"] = {
-        column: (min if "worst" in column else geometric_mean)(
-            [row[column] for row in rows.values() if column in row]
-        )
-        for column in columns
-    }
-    print(f"\n{f'{mode}, {title}':26}", *(f"{column:>15}" for column in columns))
-    for name, row in rows.items():
-        print(f"{name:26}", *(f"{row[c]:15.2f}" if c in row else " " * 15 for c in columns))
+        varied = [kernel.name for kernel in on.kernels if kernel.variants]
+        return found | {"sizes": timed, "names": names, "varied": varied, "report": str(on)}
 
 
 def _launch_costs(folder, seconds):
@@ -254,16 +216,17 @@ def _launch_costs(folder, seconds):
         }
         for launch in launches.values():
             launch()
-    lines = [torch.cuda.get_device_name()]
+    costs = {}
     with _locked(folder / "compiling"):
         for name, launch in launches.items():
-            times = defaultdict(list)
-            for turned_on in (contextlib.nullcontext, tritonir.accelerate) * 15:
+            times = {contextlib.nullcontext: [], tritonir.accelerate: []}
+            for turned_on in [*times] * 100:
                 with turned_on():
-                    times[turned_on].append(timeit.timeit(launch, launch, number=500) / 500 * 1e6)
-            stock, ours = map(min, times.values())
-            lines.append(f"a launch by {name}: {stock:.1f} us, {ours - stock:+.1f} accelerated")
-    return "\n".join(lines)
+                    took = timeit.repeat(launch, number=100, repeat=2)[-1]
+                times[turned_on].append(took / 100 * 1e6)
+            stock, ours = times.values()
+            costs[name] = median(stock), median(map(operator.sub, ours, stock))
+    return {"card": torch.cuda.get_device_name(), "launch costs": costs}
 
 
 def main() -> int:
@@ -282,27 +245,19 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         job = partial(_job, folder=Path(folder), with_model=args.model, seconds=args.seconds)
         outcomes = dict(each_result(job, [*jobs, _LAUNCH_COSTS], len(jobs) + 1))
-    print(outcomes.pop(_LAUNCH_COSTS))
-    results = {job: found for job, found in outcomes.items() if not isinstance(found, Failed)}
+    failed = {job: found for job, found in outcomes.items() if isinstance(found, Failed)}
+    for job, failure in failed.items():
+        print(job, failure.message[-1500:])
+    costs = outcomes.pop(_LAUNCH_COSTS)
+    measured = {} if isinstance(costs, Failed) else costs
+    for (name, is_static), found in outcomes.items():
+        if not isinstance(found, Failed):
+            measured.setdefault("static" if is_static else "dynamic", {})[name] = found
+    text = json.dumps(measured)
     if args.o:
-        args.o.write_text(json.dumps([[*job, found] for job, found in outcomes.items()]))
-    for job in outcomes.keys() - results.keys():
-        print(job, outcomes[job].message[-1500:])
-    for mode in ("accelerated", "model")[: 1 + args.model]:
-        _print_table(results, mode, "ragged", slice(-1))
-        _print_table(results, mode, "round", slice(-1, None))
-    print(f"\n{'':26} first step, s: stock, added; all sizes: stock, added; warm; largest error")
-    for name, found in (
-        (name, found) for (name, is_static), found in results.items() if not is_static
-    ):
-        stock, added = found["stock seconds"], found["accelerated seconds"]
-        error = max(found[size]["accelerated"]["error"] for size in found["sizes"])
-        seconds = (
-            f"{each:7.1f}"
-            for each in (stock[0], added[0], sum(stock), sum(added), found["warm seconds"])
-        )
-        print(f"{name:26}", *seconds, f"{error:9.1e}")
-    return len(results) < len(jobs)
+        args.o.write_text(text)
+    print_tables(json.loads(text))
+    return bool(failed)
 
 
 if __name__ == "__main__":

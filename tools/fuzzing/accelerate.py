@@ -4,8 +4,12 @@ With `--weaken`, each safety check is weakened in turn, and the fuzzer must noti
 """
 
 import argparse
+import contextlib
+import json
 import sys
 from collections import Counter
+from functools import cache, partial
+from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
@@ -14,6 +18,7 @@ from tools.fuzzing.accelerate_weakenings import WEAKENINGS
 from tools.fuzzing.index_kernels import WIDTH, random_kernel
 from tools.fuzzing.patching import Patch
 from tools.support.pool import Failed, each_result
+from tritonir import TritonIRError
 from tritonir.interpreter import RunOptions, first_difference, sample_programs
 from tritonir.interpreter.checks import mark_failures
 from tritonir.interpreter.execution import Interpreter
@@ -22,6 +27,8 @@ from tritonir.launches.arguments import Pointer
 from tritonir.launches.contents import random_pattern
 from tritonir.launches.dtypes import DTYPES
 
+SEEDS = Path(__file__).with_name("accelerate_seeds.json")
+"""The seed that last caught each weakening, which is tried first."""
 PIPELINES = (
     *("accelerate", "accelerate", "accelerate{guard=kernel}", "accelerate{constant=a,m}"),
     *("accelerate{constant=all}", "narrow,align,unmask,multiply-to-divide", "accelerate"),
@@ -82,24 +89,39 @@ def _neighbours(first, holds, random):
         yield first._replace(skew=random.randrange(8))
 
 
-def try_seed(seed):
-    """A description of what went wrong, or None; and a count of what was tried."""
-    random, (text, is_tiled), tally = Random(~seed), random_kernel(seed), Counter(kernels=1)
-    before, after = tritonir.parse(text), tritonir.parse(text)
-    skew = 0 if before.kernel.argument_attributes(0) else random.choice((1, 2, 4))
+class Case(NamedTuple):
+    """A kernel, the inputs that it was specialised for, and what that gave."""
+
+    before: str
+    first: Inputs
+    pipeline: str
+    after: str
+    reasons: set[str]
+
+
+def case_of(seed):
+    random, (text, is_tiled) = Random(~seed), random_kernel(seed)
+    module = tritonir.parse(text)
+    skew = 0 if module.kernel.argument_attributes(0) else random.choice((1, 2, 4))
     first = Inputs(tuple(_size(random) for _ in _BITS), skew, is_tiled)
     first = first.with_size(0, first.sizes[0] + (0 if is_tiled else 4 * WIDTH))
     pipeline = PIPELINES[seed % len(PIPELINES)]
-    context = tritonir.run_passes(after, pipeline, tritonir.PassContext(launch=first.launch))
-    tally.update({remark.reason for remark in context.remarks})
-    after = tritonir.parse(str(after))
+    context = tritonir.run_passes(module, pipeline, tritonir.PassContext(launch=first.launch))
+    return Case(text, first, pipeline, str(module), {each.reason for each in context.remarks})
+
+
+def try_seed(seed):
+    """A description of what went wrong, or None; and a count of what was tried."""
+    before, first, pipeline, after, reasons = case_of(seed)
+    random, tally = Random(seed), Counter(reasons, kernels=1)
+    before, after = tritonir.parse(before), tritonir.parse(after)
     condition = tritonir.launch_condition(after.kernel)
 
     def holds(inputs):
         return not (condition and condition.failures(inputs.launch.arguments, inputs.launch.grid))
 
     if not holds(first):
-        return f"{pipeline}: its own launch fails {condition}", tally
+        raise TritonIRError(f"{pipeline}: its own launch fails {condition}")
     machines = [Interpreter(module, None, check_hints=True) for module in (before, after)]
     for inputs in dict.fromkeys((first, *_neighbours(first, holds, random))):
         outcome = _compare(machines, after, inputs.launch) if holds(inputs) else "turned away"
@@ -121,9 +143,39 @@ def _compare(machines, after, launch):
     )
 
 
-def catching_seed(weakening, seeds=range(3000)):
-    with Patch.of(*weakening[1:]).applied():
-        return next((seed for seed in seeds if try_seed(seed)[0]), None)
+def is_caught(weakening, seed):
+    """A weakened pass that only crashes, or changes nothing, has not been caught miscompiling."""
+    intact = _intact(seed)
+    with _patch(weakening).applied(), contextlib.suppress(TritonIRError):
+        return case_of(seed).after != intact and bool(try_seed(seed)[0])
+    return False
+
+
+@cache
+def _intact(seed):
+    return case_of(seed).after
+
+
+@cache
+def _patch(weakening):
+    return Patch.of(*weakening[1:])
+
+
+def _catching_seed(weakening, seeds):
+    known = json.loads(SEEDS.read_text()).get(weakening.name, 0)
+    return next((seed for seed in (known, *seeds) if is_caught(weakening, seed)), None)
+
+
+def _weaken(names, seeds, jobs):
+    chosen = [each for each in WEAKENINGS if any(name in each.name for name in names or [""])]
+    caught = {}
+    for weakening, seed in each_result(partial(_catching_seed, seeds=seeds), chosen, jobs):
+        print(f"{weakening.name}: {'NOT CAUGHT' if seed is None else seed}", flush=True)
+        caught |= {weakening.name: seed} if isinstance(seed, int) else {}
+    known = json.loads(SEEDS.read_text()) | caught
+    SEEDS.write_text(json.dumps(known, indent=0, sort_keys=True) + "\n")
+    print(f"{len(caught)} of {len(chosen)} weakened checks were caught")
+    return len(caught) < len(chosen)
 
 
 def main() -> int:
@@ -131,17 +183,13 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=1000, help="kernels (default: 1000)")
     parser.add_argument("--first", type=int, default=0, help="the first seed (default: 0)")
     parser.add_argument("--jobs", type=int, help="processes (default: one for each core)")
-    parser.add_argument("--weaken", action="store_true")
+    parser.add_argument("--weaken", nargs="*", metavar="NAME", help="those named so, or all")
     args = parser.parse_args()
-    if args.weaken:
-        found = dict(each_result(catching_seed, WEAKENINGS, args.jobs))
-        for weakening, seed in found.items():
-            print(f"{weakening.name}: {'missed' if seed is None else seed}")
-        return not all(isinstance(seed, int) for seed in found.values())
+    seeds = range(args.first, args.first + args.count)
+    if args.weaken is not None:
+        return _weaken(args.weaken, seeds, args.jobs)
     total = Counter(failures=0)
-    for seed, result in each_result(
-        try_seed, range(args.first, args.first + args.count), args.jobs
-    ):
+    for seed, result in each_result(try_seed, seeds, args.jobs):
         failure, tally = (result.message, {}) if isinstance(result, Failed) else result
         total.update(tally, failures=bool(failure))
         if failure:

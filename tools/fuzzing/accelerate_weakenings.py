@@ -1,1 +1,97 @@
-WEAKENINGS = []
+"""Each safety check of `--accelerate`, and an edit that weakens it, as in `weakenings.py`."""
+
+from tools.fuzzing.weakenings import edits_in
+
+WEAKENINGS = [
+    *edits_in(
+        "transforms.accelerate.subject",
+        no_condition=("self._asked |= new", "pass"),
+    ),
+    *edits_in(
+        "transforms.accelerate.constants",
+        only_at_least=("(excess, -excess)", "(excess,)"),
+        only_at_most=("(excess, -excess)", "(-excess,)"),
+    ),
+    *edits_in(
+        "transforms.accelerate.comparisons",
+        strictness=("- int(predicate.endswith('t') == truth)", ""),
+        clause=("{clause, *smaller.needs", "{*smaller.needs"),
+        operand_clauses=("{clause, *smaller.needs, *larger.needs}", "{clause}"),
+        true_masks=("if constant_value(op.operand('mask')):", "if op.operand('mask'):"),
+    ),
+    *edits_in(
+        "transforms.accelerate.narrowing",
+        clauses=("None not in each and subject.ask(needs)", "None not in each"),
+        upper_bound=("least, _MOST)", "least, 2 * _MOST + 1)"),
+        lower_bound=("within(value, least,", "within(value, 2 * least,"),
+        sign=("fits(0)", "fits(-_MOST)"),
+        divisor=("_MOST) for value in _numbers(op)]", "_MOST) for value in _numbers(op)[:1]]"),
+    ),
+    *edits_in(
+        "transforms.accelerate.sums",
+        narrower_operands=(" if integer_bits(op.operands[0]) >= self._type.bits else ()", ""),
+        subtraction=("1 if name == 'arith.addi' else -1", "1"),
+    ),
+    *edits_in(
+        "transforms.accelerate.alignment",
+        clause=("{clause, *facts[number].needs}", "facts[number].needs"),
+        size_clauses=("{clause, *facts[number].needs}", "{clause}"),
+        divisor=("is_multiple(number, divisor)", "is_multiple(number, max(2, divisor // 2))"),
+        one_value=("if low == high and (is_met or is_step):", "if is_met or is_step:"),
+    ),
+    *edits_in(
+        "transforms.accelerate.division",
+        correction=("'uge', rest, divisor", "'ugt', rest, divisor"),
+        reciprocal=("build.constant(-1, i32)", "build.constant(2**31 - 1, i32)"),
+        shared_run=("list(map(max, info.contiguity, info.constancy))", "type_.shape"),
+    ),
+    *edits_in(
+        "transforms.accelerate.edges",
+        nearest_lane=("last if 'l' in edge.predicate else first", "first"),
+        nearest_from_below=("last if 'l' in edge.predicate else first", "last"),
+        wrapping=("[has_no_wrap, build", "[build"),
+        uniform_limit=("runs.is_uniform(edge.limit) and ", ""),
+        rising=(" and sized[moving[0]][1].contiguity >= sized[moving[0]][0]", ""),
+    ),
+    *edits_in(
+        "transforms.accelerate.interiors",
+        first_trip=("in (start, build.binary('arith.subi', last, step)):", "in (last,):"),
+        last_trip=("in (start, build.binary('arith.subi', last, step)):", "in (start,):"),
+        no_trips=("build.compare('slt', start, stop), ", ""),
+        wrap_clauses=("if edges and subject.ask(clauses):", "if edges:"),
+    ),
+    *edits_in(
+        "transforms.accelerate.dependence",
+        square=("is_square or not", "not"),
+        linear=("op.name in _LINEAR or moves_elements(op)", "True"),
+    ),
+    *edits_in(
+        "transforms.accelerate.peeling",
+        lane_numbers=(" or not all(map(_is_spread, outer))", ""),
+        accumulators=(" if safe else None", ""),
+        short_row=("build.binary('arith.minsi', count, stop)", "count"),
+        head_mask=("inside.set_operand(1, limit)", "pass"),
+        same_limit=("limit.operands[0] is stop", "True"),
+        same_start=("groups[start].append", "groups[0].append"),
+    ),
+    *edits_in(
+        "transforms.accelerate.accumulators",
+        same_reduction=("_reduction(user) == kind", "True"),
+        masked=("is_masked or (kind[6:9] == 'add' and _is_zero_outside(element, inside))", "True"),
+        zero_outside=("constant_value(op.operand('other')) == 0", "True"),
+    ),
+    *edits_in(
+        "analysis.launch.sample_bounds",
+        wrapping=("self._numeric(value) if exact is None else exact", "self.congruent(value)"),
+        lower_clip=("found.low - least, -found.high + most", "-found.high + most"),
+        upper_clip=("found.low - least, -found.high + most", "found.low - least"),
+        factor_sign=("x.high * y.low, needs), y.low)", "x.high * y.low, needs))"),
+        factor_signs=("needs), x.low, y.low)", "needs))"),
+        numerator_sign=(
+            "self._given(found, a.low, divisor.low)",
+            "self._given(found, divisor.low)",
+        ),
+        divisor_sign=("self._given(found, a.low, divisor.low)", "self._given(found, a.low)"),
+        remainder=("divisor.high - 1, needs", "divisor.high - 2, needs"),
+    ),
+]

@@ -13,7 +13,7 @@ class Weakening(NamedTuple):
     weakened: str
 
 
-def _in(module: str, **edits: tuple[str, str]) -> list[Weakening]:
+def edits_in(module: str, **edits: tuple[str, str]) -> list[Weakening]:
     prefix = module.rpartition(".")[2]
     return [
         Weakening(f"{prefix}.{name}", f"tritonir.{module}", *edit) for name, edit in edits.items()
@@ -21,7 +21,7 @@ def _in(module: str, **edits: tuple[str, str]) -> list[Weakening]:
 
 
 WEAKENINGS = [
-    *_in(
+    *edits_in(
         "transforms.addressing.buffer_ops.decide",
         limit_in_bytes=("// (element_bytes(access.pointers.type) or 1) - 1", "- 1"),
         limit_by_one=("or 1) - 1", "or 1)"),
@@ -48,12 +48,12 @@ WEAKENINGS = [
         guard_limit=("case.last - shift)", "case.last - shift + 16)"),
         callee_grid=("self._is_kernel or symbol.kind == 'argument'", "True"),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.buffer_ops.conversion",
         guard_none=("settings.guard != 'none' and ", ""),
         guard_on_callee=("'none' and self.is_kernel", "'none'"),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.buffer_ops.windows",
         before=("{'bytes_before': shift}", "{'bytes_before': shift + 16}"),
         after=("BUFFER_BYTES - shift", "BUFFER_BYTES"),
@@ -61,7 +61,7 @@ WEAKENINGS = [
         both_arguments=("for argument in arguments", "for argument in arguments[:1]"),
         base_is_argument=(" and term.operands[1].range.value == 0", ""),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.scalar_loads",
         equal_lanes=("runs.is_uniform(load.pointers) and ", ""),
         first_lane=("mask is None or is_decided_by_first(mask, lengths, runs)", "True"),
@@ -69,21 +69,21 @@ WEAKENINGS = [
         implied_mask=("if theirs and (not", "if False and (not"),
         total_ops=("if not any((word in op.name", "if True or any((word in op.name"),
     ),
-    *_in(
+    *edits_in(
         "analysis.addresses.elements",
         rising_side=("index == side", "True"),
         aligned_run=("min(axis.contiguity, axis.divisibility)", "axis.contiguity"),
         same_axes=("(op.name, op.attr('start'), axes)", "(op.name, op.attr('start'))"),
         same_predicate=("op.attr('predicate'), value.type.scalar", "value.type.scalar"),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.buffer_ops.pages",
         entry_of_page=("(page * paging.length,)", "(page,)"),
         page_mask=("build.binary('arith.andi', mask, on_page) if mask else on_page", "mask"),
         table_mask=(" and can_load_by_blocks(paging.table, (paging.length,), runs)", ""),
         active_entry=(" and (active_source(access, paging.table) is not None)", ""),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.buffer_ops.premises",
         natural_start=("build.compare('ult', start,", "build.compare('slt', start,"),
         dividend_wraps=("build.compare('ule', start, build.constant(highest, scalar)), ", ""),
@@ -92,20 +92,20 @@ WEAKENINGS = [
         close_rows=("build.compare('ule', widest,", "build.compare('sge', widest,"),
         signed_width=("build.compare('ule', widest,", "build.compare('sle', widest,"),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.buffer_ops",
         guard_on_public_callee=("is_kernel(function)", "function.is_public"),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.buffer_ops.fidelity",
         negative_zero=(" and copysign(1, number) > 0", ""),
         other=("number == 0 and copysign(1, number) > 0", "True"),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.buffer_ops.support",
         masked_copy=("op.operand('mask') and (not op.operand('other'))", "False"),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.buffer_ops.trust",
         both_arms_marked=("return operands[1:]", "return operands[1:2]"),
         subtraction=("op.operands[:row.keeps_sign]", "op.operands[:1]"),
@@ -119,7 +119,7 @@ WEAKENINGS = [
             "return operands[:1] if name in ('tt.bitcast', 'tt.call') and",
         ),
     ),
-    *_in(
+    *edits_in(
         "transforms.guards.kernel_checks",
         overflow_in_guard=("if not _fits(_product(a[1], b[1])):", "if False:"),
         direction=("-limit, 'sle'", "-limit, 'sge'"),
@@ -131,44 +131,44 @@ WEAKENINGS = [
             "divisor[1][0] != divisor[1][1]",
         ),
     ),
-    *_in(
+    *edits_in(
         "transforms.guards.assume",
         kernels_only=("filter(kernel_test(module), module.functions)", "module.functions"),
         last_program=("compare('sle', program", "compare('slt', program"),
         overflow=("if not tests.in_range:", "if True:"),
         contradiction=("clause.interval(limits)[1] < 0", "clause.interval(limits)[1] <= 0"),
     ),
-    *_in(
+    *edits_in(
         "launches.condition_syntax",
         strict=("ast.Lt: [-excess - 1]", "ast.Lt: [-excess - 2]"),
         remainder=("left - quotient * right", "left - quotient"),
         grid_size=("return self._last_program(axis) + 1", "return self._last_program(axis)"),
     ),
-    *_in(
+    *edits_in(
         "launches.conditions",
         weaker_fact=("*known, *kept)", "*[fact - 16 for fact in known], *kept)"),
         fact_needs_signs=("implies(other, clause, vouched)", "implies(other, clause, every)"),
     ),
-    *_in(
+    *edits_in(
         "analysis.flow.loops",
         public_callee=(" and function.name not in called", ""),
     ),
-    *_in(
+    *edits_in(
         "transforms.addressing.rebase_pointers",
         offsets_fit=("signed_limits(32)", "signed_limits(33)"),
     ),
-    *_in(
+    *edits_in(
         "analysis.addresses.accesses",
         shifted_fit=(" if high - shift <= most else None", ""),
     ),
-    *_in(
+    *edits_in(
         "analysis.addresses.splitting",
         loop_guess=("return new == old", "return True"),
         trip_count=("high += trips *", "high += min(trips, 1) *"),
         falling_lanes=("low += trips *", "low += 0 *"),
         both_branches=("hull(list(map(_span, lanes)))", "_span(lanes[0])"),
     ),
-    *_in(
+    *edits_in(
         "analysis.addresses.splits",
         sum_may_wrap=("if split.is_exact or split.lanes is None:", "if True:"),
         wrap_above=(" and uniform.range.smax + high <= most", ""),
@@ -184,12 +184,12 @@ WEAKENINGS = [
         uniform_select=("if test.lanes:", "if False:"),
         exact_before_division=("left = self._exact(op, varying, left)", "pass"),
     ),
-    *_in(
+    *edits_in(
         "analysis.addresses.terms",
         shift_fits=(" if fits else UNBOUNDED", ""),
         select_arms=("return hull(spans)", "return spans[0]"),
     ),
-    *_in(
+    *edits_in(
         "analysis.integers.facts",
         axes=("return (value, axes)", "return (value, () if axes == () else (0,))"),
         transposition=("axes[order.index(axis)]", "axes[axis]"),
@@ -203,7 +203,7 @@ WEAKENINGS = [
             "op.name not in ('arith.extsi', 'arith.extui')",
         ),
     ),
-    *_in(
+    *edits_in(
         "analysis.integers.ranges",
         else_branch=("(True, False)", "(True, True)"),
         branch_edge=("truth=index == 0", "truth=True"),
@@ -219,13 +219,13 @@ WEAKENINGS = [
         callee_marks=("marks.get(name) if self._is_kernel else None", "marks.get(name)"),
         assumed_grid=("count.clipped(1, last.smax + 1)", "count.clipped(1, last.smax // 2 + 1)"),
     ),
-    *_in(
+    *edits_in(
         "semantics.ranges",
         wrapping=("if turns != high + half >> bits:", "if False:"),
         unsigned_comparison=("('ult', 'ule') and other.smin >= 0", "('ult', 'ule')"),
         strict_bound=("self.smin, other.smax - (predicate == 'slt')", "self.smin, other.smax - 1"),
     ),
-    *_in(
+    *edits_in(
         "semantics.integers",
         remainder_sign=("max(min(a.smin, 0), -largest)", "0"),
         known_zeros=(
@@ -233,14 +233,14 @@ WEAKENINGS = [
             "a.smax + b.smax, max(a.zeros, b.zeros)",
         ),
     ),
-    *_in(
+    *edits_in(
         "analysis.launch.launch_bounds",
         no_wrap_clause=("found.needing(needs)\n", "found\n"),
         last_program=("Bounds(ZERO, last)", "Bounds(ZERO, ZERO)"),
         loop_trips=("Bounds(ZERO, trips, counter.needs)", "Bounds(ZERO, ZERO, counter.needs)"),
         rising_counter=("Bounds(again.low - start.low,", "Bounds(ZERO,"),
     ),
-    *_in(
+    *edits_in(
         "analysis.launch.bounds",
         factor_sign=("Bounds(low, high, needs | signs)", "Bounds(low, high, needs)"),
         unsigned_operands=("for clause in more or ()", "for clause in ()"),
@@ -248,7 +248,7 @@ WEAKENINGS = [
 ]
 
 # Address programs seldom reach these. The 8-bit kernels of tests/analysis/test_runs.py do.
-WEAKENED_RUNS = _in(
+WEAKENED_RUNS = edits_in(
     "analysis.integers.runs",
     falling_run=("if op.name != 'arith.subi':", "if True:"),
     sum_divisibility=("a.divisibility_every(run, step), b", "a.divisibility, b"),

@@ -23,7 +23,9 @@ _MOST_KEYS = 4096
 _MOST_SAMPLES = 8
 # An event's own time is a third of this, and a launch from Python takes longer.
 _SHORTEST_SECONDS = 8e-6
-_LEAST_GAIN = 1.02
+# Timing starts from an empty cache, so a smaller gain over stock may be a loss in the real step.
+_LEAST_GAIN = 1.05
+_LEAST_GAIN_OVER_VARIANTS = 1.02
 # Between these shares of the card's bandwidth a kernel has nothing to gain. Above them it cannot
 # have touched all of its tensors, so nothing is known.
 _SATURATED = (0.88, 1.1)
@@ -177,8 +179,8 @@ class Dispatcher:
         gain = _gain(new, launch.size)
         if not new.record.timings:
             return gain > 0
-        best = max([1, *(_gain(each, launch.size) for each in fitting)])
-        wins = gain >= max(_LEAST_GAIN, new.handicap) * best
+        best = max((_gain(each, launch.size) for each in fitting), default=0)
+        wins = gain >= max(_LEAST_GAIN, max(_LEAST_GAIN_OVER_VARIANTS, new.handicap) * best)
         self._record.note = "" if wins else f"the best variant tried was {gain:.2f}x"
         return wins
 
@@ -196,6 +198,7 @@ class Dispatcher:
             variant = self._shop.fastest(first, plan, launch.call, launch.watch, stock)
         else:
             variant = next(iter(self._shop.build([first] * first.is_promising)), None)
+        self._has_tried_general |= not (first.asks_alignment or first.constants)
         self._record.note = "" if variant else "no fact about its launches would speed it up"
         return variant
 
