@@ -32,6 +32,7 @@ SEEDS = Path(__file__).with_name("accelerate_seeds.json")
 PIPELINES = (
     *("accelerate", "accelerate", "accelerate{guard=kernel}", "accelerate{constant=a,m}"),
     *("accelerate{constant=all}", "narrow,align,unmask,multiply-to-divide", "accelerate"),
+    *("unmask", "unmask", "align", "narrow"),
 )
 _ELEMENTS = 1 << 35
 _BITS = (32, 32, 64, 64, 32)
@@ -77,6 +78,7 @@ def _neighbours(first, holds, random):
         yield first.with_size(
             index, random.choice((_size(random), own + 1, own + 2, own + 4, -own))
         )
+        yield first.with_size(index, own + WIDTH * random.randrange(2**26) if index else own % 7)
         for end in (2**33, -(2**33)):
             inside, outside = 0, end // WIDTH
             while abs(inside - outside) > 1:

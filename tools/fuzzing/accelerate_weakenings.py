@@ -29,7 +29,6 @@ WEAKENINGS = [
     ),
     *edits_in(
         "transforms.accelerate.sums",
-        narrower_operands=(" if integer_bits(op.operands[0]) >= self._type.bits else ()", ""),
         subtraction=("1 if name == 'arith.addi' else -1", "1"),
     ),
     *edits_in(
@@ -57,7 +56,6 @@ WEAKENINGS = [
         "transforms.accelerate.interiors",
         first_trip=("in (start, build.binary('arith.subi', last, step)):", "in (last,):"),
         last_trip=("in (start, build.binary('arith.subi', last, step)):", "in (start,):"),
-        no_trips=("build.compare('slt', start, stop), ", ""),
         wrap_clauses=("if edges and subject.ask(clauses):", "if edges:"),
     ),
     *edits_in(

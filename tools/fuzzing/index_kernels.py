@@ -4,6 +4,7 @@ Each stores the integers that it computes, and loads through some of them from a
 wrong number or address shows in memory, exactly.
 """
 
+from functools import partial, reduce
 from random import Random
 
 SIZES = ("n", "m", "a", "b", "c")
@@ -134,6 +135,20 @@ class _Writer:
         index = self.binary("addi", start, self.lanes(shape))
         return index, self.binary("cmpi slt,", index, size)
 
+    def bent(self, counter, op):
+        """With a size, in a way that may wrap or turn back."""
+        counter = self.binary("muli", counter, self.constant(37)) if op == "remsi" else counter
+        return self.binary(op, counter, self.random.choice(self.scalars[1:5:3]))
+
+    def odd_edge(self, index):
+        """A second mask, which may look like the edge of a tensor and not be one."""
+        random, counter, limit = self.random, index, self.scalar()
+        if random.random() < 0.6:
+            counter = self.bent(index, random.choice(("addi", "addi", "subi", "remsi", "muli")))
+        elif random.random() < 0.4:
+            limit = self.binary("subi", limit, self.binary("muli", index, self.constant(8)))
+        return self.binary(f"cmpi {random.choice(('sge', 'slt'))},", counter, limit)
+
     def compute(self, offsets, mask):
         self.grow(self.tensors, self.random.randrange(1, 8))
         self.store(self.tensors[-1], offsets, mask)
@@ -147,10 +162,30 @@ def type_of(shape, bits):
 
 def _flat(writer):
     index, mask = writer.tile("x", (WIDTH,), writer.scalars[0])
-    if writer.random.random() < 0.3:
-        mask = writer.binary("andi", mask, writer.binary("cmpi sge,", index, writer.scalar()))
+    if writer.random.random() < 0.5:
+        mask = writer.binary("andi", mask, writer.odd_edge(index))
     writer.tensors += [index, writer.like(index, index[1], 64)]
     writer.compute(index, mask)
+
+
+def _strided(writer):
+    """Rows whose stride is worked out from the sizes, as a pooling layer's is."""
+    random, (_, _, a, b, c), lanes = writer.random, writer.scalars[:5], writer.lanes((WIDTH,))
+    divided = writer.binary("addi", random.choice((a, c)), writer.constant(random.choice((0, 1))))
+    by = random.choice((writer.constant(2), writer.constant(3), writer.constant(4), c))
+    stride = writer.binary(random.choice(("divsi", "divsi", "remsi")), divided, by)
+    row = writer.program("x")
+    terms = [writer.binary("muli", row, stride), lanes]
+    if random.random() < 0.5:
+        terms += [writer.binary("muli", row, c), writer.binary("muli", row, b)]
+    index, mask = writer.tile("x", (WIDTH,), writer.constant(1 << 30))
+    writer.store(writer.load(reduce(partial(writer.binary, "addi"), terms), mask), index, mask)
+    rest = writer.binary("remsi", random.choice((index, lanes)), writer.scalar())
+    factors = [random.choice((rest, index, writer.binary("subi", index, c))), writer.scalar()]
+    product = writer.binary("muli", factors[0], random.choice((factors[1], rest)))
+    test = writer.binary("cmpi sge,", product, writer.constant(random.choice((0, 1, -1))))
+    below = writer.binary("cmpi slt,", rest, writer.binary("subi", c, writer.constant(1)))
+    writer.store(writer.select(random.choice((test, test, below)), index, c), index, mask)
 
 
 def _square(writer):
@@ -168,17 +203,26 @@ def _row(writer):
     row, lanes, type_ = writer.program("y"), writer.lanes(shape), type_of(shape, 32)
     zero, step, start = writer.constant(0), writer.constant(WIDTH), writer.constant(0, shape)
     source, target = (writer.binary("muli", row, random.choice((a, a, a, b))) for _ in range(2))
-    stop = n if random.random() < 0.85 else writer.binary("addi", n, writer.constant(40))
+    source = zero if random.random() < 0.3 else source
+    stop = n if random.random() < 0.75 else writer.binary("addi", n, writer.constant(40))
     bounds = f"%i = {zero[0]} to {stop[0]} step {step[0]}"
     writer.lines.append(
         f"%sum = scf.for {bounds} iter_args(%old = {start[0]}) -> ({type_}) : i32 {{"
     )
     index = writer.binary("addi", ("%i", (), 32), lanes)
     limited = index
-    if random.random() < 0.15:
-        bend = writer.binary(random.choice(("muli", "remsi")), ("%i", (), 32), writer.scalar())
+    if random.random() < 0.3:
+        counter = "%i", (), 32
+        parabola = writer.binary(
+            "muli", counter, writer.binary("subi", writer.constant(32), counter)
+        )
+        bend = random.choice(
+            (parabola, writer.bent(counter, "muli"), writer.bent(counter, "remsi"))
+        )
         limited = writer.binary("addi", bend, lanes)
     mask = writer.binary("cmpi slt,", limited, n)
+    if random.random() < 0.25:
+        mask = writer.binary("andi", mask, writer.odd_edge(index))
     value = writer.like(writer.load(writer.binary("addi", index, source), mask), shape, 32)
     if random.random() < 0.4:
         value = writer.binary("muli", value, random.choice((index, index, lanes)))
@@ -200,7 +244,7 @@ def _row(writer):
 def random_kernel(seed):
     """Its text, and whether its grid's first axis has a program for each tile of `n`."""
     writer = _Writer(Random(seed))
-    body = writer.random.choice((_flat, _flat, _square, _row))
+    body = writer.random.choice((_flat, _flat, _square, _strided, _row, _row))
     if body is not _row:
         writer.grow(writer.scalars, writer.random.randrange(3))
     body(writer)
