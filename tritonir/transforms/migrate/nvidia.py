@@ -23,6 +23,16 @@ def _tma_copy(step: Step, op: Operation) -> None:
     if takes_pointer != (step.target == (3, 3)):
         kind = "a raw pointer" if takes_pointer else "a descriptor"
         raise step.refusal(op, f"on {kind}", "3.4 replaced the experimental TMA of 3.3")
+    if (step.rises_to((3, 7)) or step.falls_below((3, 7))) and starts_within_padded_fp4(op):
+        reason = "from 3.7 its last coordinate counts bytes; before, it counted halves of them"
+        raise step.refusal(op, "of padded fp4", reason)
+
+
+def starts_within_padded_fp4(copy: Operation) -> bool:
+    """Whether a TMA copy's last coordinate means one thing up to Triton 3.6, and another after."""
+    coordinates = copy.operand_group("coord") or copy.operand_group("y_offset")
+    is_padded = any("fp4Padded = true" in str(value.type) for value in copy.operands)
+    return is_padded and constant_value(coordinates[-1]) != 0
 
 
 @rule("ttng.async_tma_store_wait")
