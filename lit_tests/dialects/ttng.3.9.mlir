@@ -15,6 +15,13 @@ module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.targ
     ttng.fence_async_shared {bCluster = false}
     tt.return
   }
+  tt.func @launch_control(%arg0: !ttg.memdesc<2xi64, #shared, #smem, mutable>, %arg1: !ttg.memdesc<1xi64, #shared, #smem, mutable>) {
+    ttng.clc_try_cancel %arg0, %arg1 : !ttg.memdesc<2xi64, #shared, #smem, mutable>, !ttg.memdesc<1xi64, #shared, #smem, mutable>
+    %0 = ttng.clc_load_result %arg0 : !ttg.memdesc<2xi64, #shared, #smem, mutable> -> i128
+    %1 = ttng.clc_is_canceled %0 : i128 -> i1
+    %2 = ttng.clc_get_program_id %0, y : i128 -> i32
+    tt.return
+  }
   tt.func @copies(%arg0: !tt.tensordesc<128x128xf16, #shared1>, %arg1: !ttg.memdesc<128x128xf16, #shared1, #smem, mutable>, %arg2: !ttg.memdesc<1xi64, #shared, #smem, mutable>, %arg3: i32, %arg4: i1) {
     ttng.async_tma_copy_global_to_local %arg0[%arg3, %arg3] %arg1, %arg2, %arg4 : !tt.tensordesc<128x128xf16, #shared1>, !ttg.memdesc<1xi64, #shared, #smem, mutable> -> !ttg.memdesc<128x128xf16, #shared1, #smem, mutable>
     ttng.async_tma_copy_local_to_global %arg0[%arg3, %arg3] %arg1 : !tt.tensordesc<128x128xf16, #shared1>, !ttg.memdesc<128x128xf16, #shared1, #smem, mutable>

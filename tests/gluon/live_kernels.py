@@ -109,3 +109,17 @@ def counted(keys, out):
     bins = gl.allocate_shared_memory(gl.int32, [128], gl.SwizzledSharedLayout(1, 1, 1, [0]), zeros)
     bins.atomic_scatter_add(zeros + 1, gl.load(keys + lanes), 0, lanes < 100)
     gl.store(out + lanes, bins.gather(127 - lanes, 0))
+
+
+@gluon.jit
+def padded_fp4(x, out, column):
+    """Tensor cores take fp4 beside fp8 only with its bytes padded."""
+    padded: gl.constexpr = gl.NVMMASharedLayout(128, 8, fp4_padded=True)
+    source = tma.make_tensor_descriptor(x, [16, 192], [256, 1], [16, 64], padded)
+    tile = gl.allocate_shared_memory(gl.uint8, [16, 64], padded)
+    landed = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(landed, count=1)
+    mbarrier.expect(landed, 16 * 64)
+    load_tile(source, [0, column], landed, tile)
+    mbarrier.wait(landed, 0)
+    gl.store(out + places(16, 64, ROWS), tile.load(ROWS))

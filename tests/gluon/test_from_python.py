@@ -111,3 +111,18 @@ def test_atomics_in_shared_memory():
     keys, out = (np.arange(128, dtype=np.int32) ** 2) % 128, np.zeros(128, np.int32)
     run(kernels.counted, "cuda:90", keys, out)
     np.testing.assert_array_equal(out[::-1], np.bincount(keys[:100], minlength=128))
+
+
+@needs_3_9
+def test_the_last_coordinate_of_padded_fp4_depends_on_the_version():
+    x, out = np.arange(4096).astype(np.uint8).reshape(16, 256), np.ones((16, 64), np.uint8)
+    module = tritonir.to_ttgir(kernels.padded_fp4, "cuda:100", x, out, 128)
+
+    def loaded(column):
+        tritonir.run(module, Launch.of(1, x, out, column))
+        return out
+
+    np.testing.assert_array_equal(loaded(128), x[:, 128:192])
+    assert not loaded(192).any()
+    module.version = (3, 6)
+    np.testing.assert_array_equal(loaded(128), x[:, 64:128])

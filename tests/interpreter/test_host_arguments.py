@@ -75,7 +75,9 @@ def test_a_launch_file_describes_a_descriptor(hopper):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"shape": 40}, 'expected lists of "shape" and "strides"'),
+        ({"shape": 40}, 'needs a list of "shape"'),
+        ({"pading": "nan"}, "has no key .*pading"),
+        ({"pixel_box_lower_corner": [0]}, "for im2col"),
         ({"shape": [40]}, "as many strides"),
         ({"shape": [0, 32]}, "sizes must be from 1"),
         ({"strides": [1, 40]}, "end in 1"),

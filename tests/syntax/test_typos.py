@@ -42,7 +42,7 @@ def test_a_typo_that_leads_to_an_error_is_named_too():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "name",
-    ["llvm.load", "amdg.masked_load", "ttng.clc_get_program_id", "rocdl.workitem.id.y", "my.load"],
+    ["llvm.load", "amdg.masked_load", "rocdl.workitem.id.y", "my.load"],
 )
 def test_a_real_op_without_a_row_is_no_typo(name):
     assert tritonir.parse(KERNEL.format(name)).walk(name)

@@ -105,6 +105,27 @@ _TENSOR_CORES = [
     ),
 ]
 
+# Cluster launch control: a program asks to do the work of one that has not started.
+_LAUNCH_CONTROL = [
+    OpSpec(
+        "ttng.clc_try_cancel",
+        "result:memdesc mbarrier:memdesc",
+        {"3.8-": "$result, $mbarrier attrs : type($result), type($mbarrier)"},
+    ),
+    OpSpec(
+        "ttng.clc_load_result", "src:memdesc -> result", {"3.8-": SOURCE_TO_RESULT}, Effect.READ
+    ),
+    OpSpec("ttng.clc_try_cancel_sync", "-> result:tensor", {"3.9-": "attrs : type($result)"}),
+    OpSpec("ttng.clc_is_canceled", "src -> result", {"3.8-": SOURCE_TO_RESULT}, Effect.NONE),
+    OpSpec(
+        "ttng.clc_get_program_id",
+        "src -> result",
+        {"3.8-": "$src, $dim attrs : type($src) -> type($result)"},
+        Effect.NONE,
+        attributes="dim:Axis",
+    ),
+]
+
 _TENSOR_MEMORY = [
     OpSpec(
         "ttng.tmem_alloc",
@@ -230,4 +251,4 @@ _TMA = [
     ),
 ]
 
-OPS = [*_BARRIERS, *_TENSOR_CORES, *_TENSOR_MEMORY, *_TMA]
+OPS = [*_BARRIERS, *_LAUNCH_CONTROL, *_TENSOR_CORES, *_TENSOR_MEMORY, *_TMA]

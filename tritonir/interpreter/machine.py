@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from operator import itemgetter
 from typing import Protocol
 
@@ -23,6 +24,7 @@ from tritonir.launches.launch import Launch
 from tritonir.launches.memory import Memory
 
 _ERROR_KINDS = ("out-of-bounds", "assume", "assert")
+_MOST_CANCELLED = 4
 _EXITS = frozenset(
     {
         "scf.yield",
@@ -75,6 +77,9 @@ class Machine:
         self.memory = Memory(())
         self.grid: Grid = (1, 1, 1)
         self.program: Grid = (0, 0, 0)
+        self.programs_begun = 0
+        self.cancellable: Iterator[Grid] = iter(())
+        """Programs that have not started, whose work this one may take over."""
         self.values: dict[Value, Data] = {}
         self.tensor_maps: dict[int, Data] = {}
         self.watchers: list[Watcher] = []
@@ -108,7 +113,9 @@ class Machine:
         with np.errstate(all="ignore"):
             numbers = launch.values(self.memory)
             arguments = list(map(_received, kernel.arguments, launch.arguments, numbers))
-            for self.program in options.each_program(launch.grid):
+            waiting = self._counted(options.each_program(launch.grid))
+            for self.program in waiting:
+                self.cancellable = islice(waiting, _MOST_CANCELLED)
                 self.tensor_maps.clear()
                 self.assign(kernel.arguments, arguments)
                 self._blocks = 0
@@ -119,6 +126,10 @@ class Machine:
                         raise
                 self.longest = max(self.longest, self._blocks)
         return list(self.reports.values())
+
+    def _counted(self, programs: Iterator[Grid]) -> Iterator[Grid]:
+        for self.programs_begun, program in enumerate(programs, 1):
+            yield program
 
     def assign(self, targets: Sequence[Value], data: Sequence[Data]) -> None:
         self.values.update(zip(targets, data, strict=True))

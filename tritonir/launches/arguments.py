@@ -16,12 +16,27 @@ Grid = tuple[int, int, int]
 _LARGEST_GRID_SIZE = 2**31 - 1
 
 
+DESCRIPTOR_LISTS = (
+    *("shape", "strides", "pixel_box_lower_corner", "pixel_box_upper_corner", "element_strides"),
+)
+
+
 class Descriptor(NamedTuple):
-    """How a tensor descriptor sees memory. Strides count elements."""
+    """How a tensor descriptor sees memory. Strides count elements.
+
+    The names are Triton's. Only a descriptor for im2col has the corners.
+    """
 
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     padding: str = "zero"
+    round_f32_to_tf32: bool = False
+    pixel_box_lower_corner: tuple[int, ...] = ()
+    pixel_box_upper_corner: tuple[int, ...] = ()
+    element_strides: tuple[int, ...] = ()
+
+    def to_json(self) -> dict[str, object]:
+        return {name: value for name, value in self._asdict().items() if value}
 
     @property
     def numbers(self) -> tuple[int, ...]:

@@ -16,7 +16,9 @@ from tritonir.ir import Function, OtherType, PointerType, Type, i1
 from tritonir.launches.arguments import Argument, Descriptor, Pointer
 from tritonir.targets import target_of
 
-_BLOCK = re.compile(r"!tt\.tensordesc<\s*(?:tensor<)?((?:\d+x)+)[us]?(\w+)")
+_BLOCK = re.compile(
+    r"!(?:tt\.tensordesc|ttng\.tensordesc_(im2col))<\s*(?:tensor<)?((?:\d+x)+)[us]?(\w+)"
+)
 _MOST_AXES = 5
 _ALIGNMENT = 16
 
@@ -26,18 +28,26 @@ class Block(NamedTuple):
 
     shape: tuple[int, ...]
     element: str
+    is_im2col: bool
+
+    def suits(self, descriptor: Descriptor) -> bool:
+        if self.is_im2col or descriptor.pixel_box_lower_corner:
+            return self.is_im2col and bool(descriptor.pixel_box_lower_corner)
+        return len(self.shape) == len(descriptor.shape)
 
 
 def block_of(type_: Type) -> Block | None:
-    """None unless the type is a descriptor of tiles."""
+    """None unless the type is a descriptor."""
     found = _BLOCK.match(str(type_)) if isinstance(type_, OtherType) else None
-    return Block(tuple(map(int, found[1].split("x")[:-1])), found[2]) if found else None
+    if found is None:
+        return None
+    return Block(tuple(map(int, found[2].split("x")[:-1])), found[3], bool(found[1]))
 
 
 def fault_in(pointer: Pointer) -> str | None:
     """What the hardware, and so Triton's `TensorDescriptor`, would refuse."""
     assert pointer.descriptor
-    shape, strides, padding = pointer.descriptor
+    shape, strides, padding, rounds, lower, upper, steps = pointer.descriptor
     if not 1 <= len(shape) <= _MOST_AXES or len(strides) != len(shape):
         return f"a descriptor has 1 to {_MOST_AXES} sizes, and as many strides"
     if not all(0 < size < 2**31 for size in shape):
@@ -46,6 +56,18 @@ def fault_in(pointer: Pointer) -> str | None:
         return f"a descriptor's strides must be from 0 to 2^40 - 1 and end in 1: {list(strides)}"
     if padding != "zero" and (padding != "nan" or pointer.dtype.kind in "biu"):
         return f'a descriptor\'s padding is "zero", or for floats "nan", not {padding!r:.40}'
+    if rounds and pointer.dtype != "float32":
+        return "only a descriptor of f32 can round to tf32"
+    if lower or upper or steps:
+        has_corners = len(lower) == len(upper) == len(shape) - 2 > 0
+        if not (has_corners and len(steps) in (0, len(shape)) and all(0 < n <= 8 for n in steps)):
+            return (
+                "a descriptor for im2col has 3 to 5 sizes, corners for all but the first and the"
+                " last, and perhaps an element stride from 1 to 8 for each"
+            )
+        corners = zip(shape[1:], lower, upper, strict=False)
+        if not all(-(2**15) <= min(a, b) <= max(a, b) < 2**15 and a < n + b for n, a, b in corners):
+            return "the corners of a descriptor for im2col must fit 16 bits, and enclose a pixel"
     return None
 
 
@@ -84,4 +106,4 @@ def _pieces(pointer: Pointer, descriptor: Descriptor, types: Sequence[Type]) -> 
     yield pointer._replace(descriptor=None)
     yield from descriptor.numbers
     # Since Triton 3.7 a second flag asks for rounding to tf32.
-    yield from (int(descriptor.padding == "nan"), 0)[: len(flags)]
+    yield from (int(descriptor.padding == "nan"), int(descriptor.round_f32_to_tf32))[: len(flags)]

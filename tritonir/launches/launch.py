@@ -140,7 +140,7 @@ def _converted(argument: Argument, type_: Type) -> Argument | None:
     """The argument as a kernel parameter of this type receives it, or None if it cannot."""
     if isinstance(argument, Pointer) and argument.descriptor:
         block = block_of(type_)
-        fits = block and len(block.shape) == len(argument.descriptor.shape)
+        fits = block and block.suits(argument.descriptor)
         return argument if block and fits and _fits(argument, block.element) else None
     if isinstance(argument, Pointer):
         return argument if isinstance(type_, PointerType) and _fits(argument, type_) else None

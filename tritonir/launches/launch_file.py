@@ -15,7 +15,14 @@ import numpy as np
 
 from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.launches.allocation import Buffer
-from tritonir.launches.arguments import Argument, Descriptor, Grid, Pointer, as_grid
+from tritonir.launches.arguments import (
+    DESCRIPTOR_LISTS,
+    Argument,
+    Descriptor,
+    Grid,
+    Pointer,
+    as_grid,
+)
 from tritonir.launches.contents import random_pattern
 from tritonir.launches.descriptors import fault_in
 from tritonir.launches.dtypes import DTYPES, Array, DType, dtype_name, is_float
@@ -144,10 +151,16 @@ def _viewed(
 def _with_descriptor(pointer: Pointer, entry: Any) -> Pointer:
     def numbers(key: str) -> tuple[int, ...]:
         if not isinstance(entry, dict) or not isinstance(_required(entry, key), list):
-            raise _Invalid(f'expected lists of "shape" and "strides", found {_shown(entry)}')
+            raise _Invalid(f'a descriptor needs a list of "{key}", but is {_shown(entry)}')
         return tuple(_whole(number, key) for number in entry[key])
 
-    descriptor = Descriptor(numbers("shape"), numbers("strides"), entry.get("padding", "zero"))
+    lists = {key: numbers(key) for key in ("shape", "strides")}
+    if unknown := [key for key in entry if key not in Descriptor._fields]:
+        raise _Invalid(f"a descriptor has no key {_shown(unknown[0])}")
+    lists |= {key: numbers(key) for key in DESCRIPTOR_LISTS if key in entry}
+    if not isinstance(rounds := entry.get("round_f32_to_tf32", False), bool):
+        raise _Invalid(f'"round_f32_to_tf32" is true or false, not {_shown(rounds)}')
+    descriptor = Descriptor(padding=entry.get("padding", "zero"), round_f32_to_tf32=rounds, **lists)
     pointer = pointer._replace(descriptor=descriptor)
     if fault := fault_in(pointer):
         raise _Invalid(fault)

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tritonir.diagnostics import TritonIRError
-from tritonir.launches.arguments import Descriptor
+from tritonir.launches.arguments import DESCRIPTOR_LISTS, Descriptor
 
 
 def descriptor_of(argument: Any) -> Descriptor | None:
     """Triton and Gluon have several `TensorDescriptor` classes, with the same fields."""
     if not hasattr(argument, "block_shape"):
         return None
-    if getattr(argument, "round_f32_to_tf32", False):
-        raise TritonIRError("descriptors with round_f32_to_tf32 are not supported")
-    shape, strides = tuple(map(int, argument.shape)), tuple(map(int, argument.strides))
-    return Descriptor(shape, strides, argument.padding)
+    lists = {
+        name: tuple(map(int, getattr(argument, name, None) or ())) for name in DESCRIPTOR_LISTS
+    }
+    rounds = bool(getattr(argument, "round_f32_to_tf32", False))
+    return Descriptor(padding=argument.padding, round_f32_to_tf32=rounds, **lists)
 
 
 def unpacked(arguments: Sequence[Any]) -> Sequence[Any]:

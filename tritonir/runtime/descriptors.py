@@ -19,6 +19,8 @@ def launcher_signature(kernel: Function) -> list[str]:
     names, types = [], (parameter.type for parameter in kernel.arguments)
     for type_ in types:
         if block := block_of(type_):
+            if block.is_im2col:
+                raise kernel.op.error("a descriptor for im2col runs only with --device cpu")
             if len(list(islice(types, 2 * len(block.shape)))) < 2 * len(block.shape):
                 raise kernel.op.error("a descriptor argument needs its sizes and strides after it")
             names.append(f"tensordesc<{triton_type_name(block.element)}{list(block.shape)}>")
@@ -46,7 +48,7 @@ def launcher_arguments(launch: Launch, places: Mapping[Buffer, int]) -> list[Any
             strides=numbers[rank:],
             block_shape=None,  # The launcher takes it from the compiled kernel.
             padding=descriptor.padding,
-            round_f32_to_tf32=False,
+            round_f32_to_tf32=descriptor.round_f32_to_tf32,
         )
         passed.append(whole)
     return passed

@@ -69,7 +69,7 @@ class RecordedArguments:
         if descriptor := descriptor_of(value):
             element = type_.partition("<")[2].partition("[")[0]
             buffer = self._buffer(name, element, value.base)
-            return {"buffer": buffer, "descriptor": descriptor._asdict()}
+            return {"buffer": buffer, "descriptor": descriptor.to_json()}
         if type_.startswith("*") and value is not None and not isinstance(value, int):
             return {"buffer": self._buffer(name, type_.lstrip("*k"), value)}
         if type_[:2] in ("fp", "bf"):

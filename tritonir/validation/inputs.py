@@ -69,7 +69,7 @@ class Inputs:
         given = self.launch.arguments[index] if self.launch else None
         if not isinstance(given, Pointer) or not given.descriptor:
             return None
-        (name, axis), (shape, strides, _) = field, given.descriptor
+        (name, axis), (shape, strides, *_) = field, given.descriptor
         numbers = {"rank": len(shape), "start": 0, "size": shape[axis], "stride": strides[axis]}
         return constant(numbers[name])
 

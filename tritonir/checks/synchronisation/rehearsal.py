@@ -137,7 +137,7 @@ class _Rehearsal(Machine):
     def __init__(self, module: Module, cast: _Cast) -> None:
         super().__init__(module)
         self.faults: dict[tuple[Operation, str], tuple[Fault, Grid]] = {}
-        self._cast, self._programs, self._total = cast, 0, 0
+        self._cast, self._total = cast, 0
         self._doubt: str | None = None
         self.watchers += DotResults.needed_in(self)
         self.new_synchroniser = partial(self.new_synchroniser, moves_data=cast.ops is None)
@@ -149,8 +149,8 @@ class _Rehearsal(Machine):
         programs[1:] = programs[:0:-1]
         with suppress(_Enough):
             self.launch(launch, RunOptions(programs), most_blocks=_MOST_BLOCKS_OF_A_PROGRAM)
-        if self._programs < wanted and not self._doubt:
-            return f"{self._programs:,} of {wanted:,} programs were run"
+        if self.programs_begun < wanted and not self._doubt:
+            return f"{self.programs_begun:,} of {wanted:,} programs were run"
         return self._doubt
 
     def _run_program(self, body: Region) -> None:
@@ -160,9 +160,8 @@ class _Rehearsal(Machine):
             self._doubt = error.diagnostic.message
         for key, fault in self.sync.faults.items():
             self.faults.setdefault(key, (fault, self.program))
-        self._programs += 1
         self._total += self._blocks
-        if self._doubt or (self._programs > 1 and self._total > _ENOUGH_BLOCKS):
+        if self._doubt or (self.programs_begun > 1 and self._total > _ENOUGH_BLOCKS):
             raise _Enough
 
     def _steps(self, op: Operation) -> list[Step]:

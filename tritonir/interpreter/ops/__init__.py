@@ -10,6 +10,7 @@ from tritonir.interpreter.ops import (  # noqa: F401
     float_casts,
     floats,
     integers,
+    launch_control,
     reductions,
     reordering,
     shapes,

@@ -98,11 +98,21 @@ def _float_to_int(op: Operation, machine: Machine) -> Compute:
 
 
 def unpack_fp4(packed: Array, axis: int) -> Array:
+    return _FP4_VALUES.take(unpack_nibbles(packed, axis))
+
+
+def unpack_nibbles(packed: Array, axis: int) -> Array:
     """Each byte holds two neighbours along the axis, the first in its low half."""
     bits, shape = packed.view(np.uint8), list(packed.shape)
     shape[axis] *= 2
     pairs = np.stack([bits & 15, bits >> 4], axis % packed.ndim + 1)
-    return _FP4_VALUES.take(pairs.reshape(shape))
+    return pairs.reshape(shape)
+
+
+def pack_nibbles(nibbles: Array, axis: int) -> Array:
+    lows = np.arange(0, nibbles.shape[axis], 2)
+    packed: Array = nibbles.take(lows, axis) | nibbles.take(lows + 1, axis) << 4
+    return packed
 
 
 @meaning("ttg.fp4_to_fp")

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from itertools import zip_longest
 
+import ml_dtypes
 import numpy as np
 
 from tritonir.dialects.amdg import has_transposed_scales
 from tritonir.interpreter.machine import Compute, Machine, Unsupported
 from tritonir.interpreter.meanings import by_name, meaning
-from tritonir.interpreter.ops.casts import unpack_fp4
+from tritonir.interpreter.ops.casts import pack_nibbles, unpack_fp4
+from tritonir.interpreter.ops.shared_memory import contents_of, memory_of
 from tritonir.interpreter.ops.synchronising import committing_ctas
 from tritonir.interpreter.synchronisation.clocks import Engine
 from tritonir.ir import MemDescType, Operation
@@ -20,6 +22,7 @@ from tritonir.launches.dtypes import (
     DType,
     bits_of,
     dtype_of,
+    float_limits,
     in_full,
     is_float,
 )
@@ -88,13 +91,13 @@ def _on_tensor_cores(op: Operation, machine: Machine, factors: Compute) -> Compu
 
     def dot(d: Array, useD: Data, pred: Data, **rest: Data) -> None:
         def multiply() -> None:
-            left, right = factors(d=d, **rest)
+            left, right = factors(d=d, **{name: contents_of(rest[name]) for name in names})
             d[...] = _multiply_add(left, right, d if useD else d.dtype.type(0), d.dtype)
 
         if not pred:
             return
         sync, values = machine.sync, machine.values
-        sync.start(op, engine, multiply, [rest[name] for name in names], [d])
+        sync.start(op, engine, multiply, [memory_of(rest[name]) for name in names], [d])
         for barrier, condition in signals:
             if condition is None or values[condition]:
                 sync.arrive(op, values[barrier], count, after=engine)
@@ -140,8 +143,8 @@ def _dot_scaled(op: Operation, machine: Machine) -> Compute:
 @meaning("ttng.tc_gen5_mma_scaled")
 def _scaled_dot_in_tensor_memory(op: Operation, machine: Machine) -> Compute:
     scales = (*op.operand_group("a_scale"), *op.operand_group("b_scale"))
-    if any("scales" not in str(view.type.encoding) for view in scales):
-        raise Unsupported(f"'{op.name}' with scales in shared memory")
+    if any(len(view.type.shape) != 2 for view in scales):
+        raise Unsupported(f"'{op.name}' with scales that are not shaped as a matrix")
 
     def factor(rows: Array, format_: str, scale: Array, length: int) -> Array:
         return _scaled(_decoded(rows, format_, -1 if len(rows) == length else -2), scale)
@@ -173,6 +176,26 @@ def _scaled_upcast(op: Operation, machine: Machine) -> Compute:
         return scaled.astype(dtype_of(op.result.type))
 
     return upcast
+
+
+@meaning("amdg.scaled_downcast_fp4", "amdg.scaled_downcast_fp8")
+def _scaled_downcast(op: Operation, machine: Machine) -> Compute:
+    """Rounds to the nearest, and what is too large becomes the largest."""
+    (shape, scale_shape), dtype = (
+        (value.type.shape for value in op.operands),
+        dtype_of(op.result.type),
+    )
+    narrow = dtype if is_float(dtype) else np.dtype(ml_dtypes.float4_e2m1fn)
+    largest = float(float_limits(narrow).max)
+
+    def downcast(source: Data, scales: Data) -> Data:
+        factors = _scaled(np.ones(shape), in_full(scales, scale_shape))
+        rounded = (source.astype(np.float64) / factors).clip(-largest, largest).astype(narrow)
+        if is_float(dtype):
+            return rounded
+        return pack_nibbles(rounded.view(np.uint8), op.attr("axis")).view(dtype)
+
+    return downcast
 
 
 def _decoded(matrix: Array, format_: str, packed_axis: int) -> Array:

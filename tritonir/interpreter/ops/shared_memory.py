@@ -9,6 +9,7 @@ import numpy as np
 
 from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
 from tritonir.interpreter.meanings import by_name, meaning
+from tritonir.interpreter.ops.casts import pack_nibbles, unpack_nibbles
 from tritonir.interpreter.ops.lanes import ATOMICS
 from tritonir.interpreter.ops.shapes import window
 from tritonir.interpreter.ops.synchronising import WITHOUT_EFFECT, cluster_bases
@@ -17,7 +18,10 @@ from tritonir.interpreter.synchronisation.guises import reinterpreting
 from tritonir.ir import Operation
 from tritonir.launches.dtypes import Array, Data, dtype_of, in_full
 
-_READ_RESHAPED = ("ttg.local_load", "ttng.tmem_copy", "ttg.memdesc_reshape")
+_READ_RESHAPED = (
+    *("ttg.local_load", "ttng.tmem_copy", "ttg.memdesc_reshape", "ttng.tc_gen5_mma_scaled"),
+    *("ttng.wait_barrier", "ttg.local_dealloc", "scf.for", "scf.yield", "arith.select"),
+)
 
 
 class _Reshaped(NamedTuple):
@@ -27,8 +31,12 @@ class _Reshaped(NamedTuple):
     shape: tuple[int, ...]
 
 
-def _source(view: Array | _Reshaped) -> Array:
+def memory_of(view: Array | _Reshaped) -> Array:
     return view.source if isinstance(view, _Reshaped) else view
+
+
+def contents_of(view: Array | _Reshaped) -> Array:
+    return memory_of(view).reshape(view.shape)
 
 
 @meaning("rocdl.workitem.id.x", "gpu.thread_id", "ttg.warp_id")
@@ -48,8 +56,6 @@ def _thread_id(op: Operation, machine: Machine) -> Compute:
 
 def _with_token(op: Operation, data: Data) -> Data:
     """Tensor-memory ops may return a token after their result."""
-    if any(result.type.shape for result in op.results[1:]):
-        raise Unsupported(f"'{op.name}' with several results")
     return (data, None) if len(op.results) == 2 else data
 
 
@@ -73,9 +79,40 @@ def _allocate(op: Operation, machine: Machine) -> Compute:
 
 @meaning("ttg.local_load", "ttng.tmem_load")
 def _load(op: Operation, machine: Machine) -> Compute:
+    if "redOp" in op.attributes:
+        return _reducing_load(op, machine)
+
     def load(view: Array, *_: Data) -> Data:
-        machine.sync.access(op, [_source(view)])
-        return _with_token(op, np.array(_source(view)).reshape(view.shape))
+        machine.sync.access(op, [memory_of(view)])
+        return _with_token(op, np.array(contents_of(view)))
+
+    return load
+
+
+def _reducing_load(op: Operation, machine: Machine) -> Compute:
+    """It also gives the least or the greatest element of each row."""
+    is_max = "max" in str(op.attributes["redOp"])
+    pick = ((np.fmin, np.fmax), (np.minimum, np.maximum))[bool(op.attr("NaN"))][is_max]
+
+    def load(view: Array, *_: Data) -> Data:
+        machine.sync.access(op, [view])
+        reduced = pick.reduce(np.abs(view) if op.attr("abs") else view, axis=-1)
+        return np.array(view), *[None] * (len(op.results) - 2), np.asarray(reduced)
+
+    return load
+
+
+@meaning("amdg.local_load_packed_transposed")
+def _repacking_load(op: Operation, machine: Machine) -> Compute:
+    """Pairs of fp4 that share a byte along one axis come to share one along the other."""
+    sizes = list(zip(op.operands[0].type.shape, op.result.type.shape, strict=True))
+    grows, shrinks = (
+        pick(range(len(sizes)), key=lambda n: sizes[n][1] / sizes[n][0]) for pick in (max, min)
+    )
+
+    def load(view: Array, *_: Data) -> Data:
+        machine.sync.access(op, [view])
+        return pack_nibbles(unpack_nibbles(np.array(view), grows), shrinks).view(view.dtype)
 
     return load
 
@@ -98,9 +135,9 @@ def _copy_to_tensor_memory(op: Operation, machine: Machine) -> Compute:
 
     def copy(view: Array, target: Array, barrier: Array | None = None) -> None:
         def land() -> None:
-            target[...] = _source(view).reshape(target.shape)
+            target[...] = contents_of(view)
 
-        machine.sync.start(op, Engine.TENSOR_CORE, land, [_source(view)], [target])
+        machine.sync.start(op, Engine.TENSOR_CORE, land, [memory_of(view)], [target])
         if barrier is not None:
             machine.sync.arrive(op, barrier, 1, after=Engine.TENSOR_CORE)
 
@@ -186,12 +223,12 @@ def _tensor_memory_part(op: Operation, machine: Machine) -> Compute:
 @meaning("ttg.memdesc_reshape")
 def _reshape(op: Operation, machine: Machine) -> Compute:
     def reshape(view: Array) -> Data:
-        reshaped = _source(view).reshape(op.result.type.shape)
-        if np.may_share_memory(_source(view), reshaped):
+        reshaped = memory_of(view).reshape(op.result.type.shape)
+        if np.may_share_memory(memory_of(view), reshaped):
             return reshaped
         if any(user.name not in _READ_RESHAPED for user in op.result.users):
             raise Unsupported("this use of a 'ttg.memdesc_reshape' of a transposed or sliced view")
-        return _Reshaped(_source(view), reshaped.shape)
+        return _Reshaped(memory_of(view), reshaped.shape)
 
     return reshape
 

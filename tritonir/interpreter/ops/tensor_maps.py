@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
+from tritonir.diagnostics import TritonIRWarning
 from tritonir.interpreter.machine import MEANINGS, Compute, Machine, Unsupported
 from tritonir.interpreter.meanings import always, by_name, meaning
 from tritonir.interpreter.ops.blocks import reduction_of
@@ -14,14 +16,17 @@ from tritonir.interpreter.ops.lanes import Lanes
 from tritonir.interpreter.ops.synchronising import cluster_bases
 from tritonir.interpreter.synchronisation.clocks import Engine
 from tritonir.interpreter.windows import Window
-from tritonir.ir import Operation
+from tritonir.ir import Module, Operation
 from tritonir.launches.dtypes import Array, Data, in_full
+from tritonir.transforms.migrate.nvidia import starts_within_padded_fp4
+from tritonir.transforms.migrate.step import possible_versions
 
 # Far from every buffer, so that any other use of scratch memory is reported.
 _SCRATCH = 1 << 60
 _SCRATCH_PER_OP = 1 << 32
-# The bytes of an element by PTX's number for its type. Later numbers are types of under a byte.
-_ELEMENT_BYTES = (1, 2, 4, 4, 8, 8, 2, 4, 4, 8, 2)
+# The bytes of an element by PTX's number for its type. An element here is a pair of fp4.
+_PADDED_FP4 = 14
+_ELEMENT_BYTES = {**dict(enumerate((1, 2, 4, 4, 8, 8, 2, 4, 4, 8, 2))), _PADDED_FP4: 1}
 
 MEANINGS["ttng.reinterpret_tensor_descriptor"] = always(lambda address: address)
 MEANINGS["ttng.tensor_desc_to_tma_ptr"] = always(lambda address: address)
@@ -35,9 +40,10 @@ def _scratch(op: Operation, machine: Machine) -> Compute:
 
 @meaning("ttng.tensormap_create")
 def _create(op: Operation, machine: Machine) -> Compute:
-    if op.attr("interleave_layout") or op.attr("elem_type") >= len(_ELEMENT_BYTES):
-        raise Unsupported("tensor maps that are interleaved, or pad their elements")
-    rank, size = len(op.operand_group("global_dim")), _ELEMENT_BYTES[op.attr("elem_type")]
+    kind = op.attr("elem_type")
+    if op.attr("interleave_layout") or kind not in _ELEMENT_BYTES:
+        raise Unsupported("tensor maps that are interleaved, or of this type")
+    rank, size = len(op.operand_group("global_dim")), _ELEMENT_BYTES[kind]
     pads_with_nan = bool(op.attr("fill_mode"))
 
     def create(address: Data, base: Data, *numbers: Data) -> None:
@@ -46,9 +52,8 @@ def _create(op: Operation, machine: Machine) -> Compute:
         if any(step != 1 for step in steps):
             raise Unsupported("tensor maps that skip elements")
         in_elements = [*(stride // size for stride in reversed(strides)), np.int64(1)]
-        machine.tensor_maps[int(address)] = Window(
-            base, sizes[::-1], in_elements, (), pads_with_nan
-        )
+        extents = [*sizes[:0:-1], sizes[0] // (2 if kind == _PADDED_FP4 else 1)]
+        machine.tensor_maps[int(address)] = Window(base, extents, in_elements, (), pads_with_nan)
 
     return create
 
@@ -85,8 +90,7 @@ def _store(op: Operation, machine: Machine) -> Compute:
 
 def _window(op: Operation, machine: Machine) -> Callable[[], Window]:
     """Gives the part of a tensor that the op copies, each time that it runs."""
-    if "offsets" in op.operand_names:
-        raise Unsupported("TMA copies in im2col mode")
+    offsets, counts_halves = op.operand_group("offsets"), _counts_halves(op, machine.module)
     named = zip(op.operand_names, op.operands, strict=True)
     coordinates = [value for name, value in named if name in ("coord", "x_offsets", "y_offset")]
 
@@ -95,8 +99,23 @@ def _window(op: Operation, machine: Machine) -> Callable[[], Window]:
         found = given if isinstance(given, Window) else machine.tensor_maps.get(int(given))
         if not isinstance(found, Window):
             raise Unsupported("tensor maps that are passed as raw bytes")
-        return found._replace(
-            starts=[in_full(machine.values[v], v.type.shape) for v in coordinates]
-        )
+        *outer, last = (in_full(machine.values[v], v.type.shape) for v in coordinates)
+        found = found._replace(starts=[*outer, last // 2 if counts_halves else last])
+        if not offsets:
+            return found
+        (target,) = op.operand_group("result")
+        return found.at_pixels(target.type.shape[0], [machine.values[v] for v in offsets])
 
     return window
+
+
+def _counts_halves(op: Operation, module: Module) -> bool:
+    if not starts_within_padded_fp4(op):
+        return False
+    if min(possible_versions(module)) < (3, 7) <= module.version:
+        message = "this is run as Triton 3.7's, whose last coordinate of padded fp4 counts bytes"
+        note = "if it is from 3.6, which counts their halves, load it with version=(3, 6)"
+        warnings.warn(
+            TritonIRWarning(op.diagnostic(message, note, severity="warning")), stacklevel=1
+        )
+    return module.version < (3, 7)

@@ -59,8 +59,9 @@ class Synchroniser:
         history = self._histories[id(array)] = History(name, array)
         weakref.finalize(array, self._histories.pop, id(array)).atexit = False
         if reuses_memory:
-            for part in self._latest[op].parts.values() if op in self._latest else ():
-                self._check(Access(op, self.partition.name, self.partition.now, True), part)
+            history.parts = self._latest.get(op, history).parts
+            for part in history.parts.values():
+                self._barriers.pop(part, None)
             self._latest[op] = history
 
     def access(self, op: Operation, reads: Views = (), writes: Views = ()) -> None:
