@@ -145,8 +145,8 @@ def test_the_page_keeps_text_as_text_and_links_to_the_viewer(check, folder, test
     tags = tags_of(page)
     assert "&lt;img src=x&gt;" in page and "img" not in [tag for tag, _ in tags]
     links = {own["href"] for tag, own in tags if tag == "a"}
-    assert "#layouts-0" in links and links <= {f"#{own.get('id')}" for _, own in tags}
-    assert ["tritonir-layout" in own["srcdoc"] for tag, own in tags if tag == "iframe"] == [True]
+    views = {f"#view={own['data-view']}" for _, own in tags if "data-view" in own}
+    assert "#view=kernel-0.slow" in links and {link.split("&")[0] for link in links} <= views
 
 
 def cache_entry(cache, key, ir=IR, metadata='{"triton_version": "3.9.0"}'):

@@ -74,5 +74,5 @@ def test_jupyter_displays_layouts_and_modules(testdata):
 
 def test_the_page_loads_nothing_and_does_not_grow_with_the_tensor():
     small, large = (view.to_html("wgmma-m64n128-acc", shape) for shape in ((64, 8), (512, 512)))
-    assert not re.search(r"\b(src|href)=|url\(|@import|fetch\(", large)
+    assert not re.search(r"\b(src|href)=(?!.data:,.)|url\(|@import|fetch\(", large)
     assert len(large) - len(small) < 500

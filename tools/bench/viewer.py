@@ -11,7 +11,7 @@ from time import process_time
 
 from triton._C.libtriton.linear_layout import LinearLayout
 
-from tools.support.browser import chromium, point_at, settle
+from tools.support.browser import open_browser, point_at, settle
 from tritonir import view
 from tritonir.layouts import AmdMfma
 
@@ -41,7 +41,7 @@ def _busy_seconds(driver):
 
 
 def page(shape):
-    with tempfile.TemporaryDirectory() as folder, chromium() as driver:
+    with tempfile.TemporaryDirectory() as folder, open_browser("chromium") as driver:
         path = Path(folder, "page.html")
         path.write_text(view.to_html(LAYOUT, shape), encoding="utf-8")
         driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})

@@ -1,8 +1,10 @@
-"""Read an H100's counters for layout conversions, reductions and TMA copies.
+"""Check the cycles of layout conversions, reductions and TMA copies against an H100's counters.
 
     python -m tools.check.exchanges_gpu measure readings.json
+    python -m tools.check.exchanges_gpu compare readings.json
 
 `measure` runs random kernels under Nsight Compute (ncu), and saves each one's IR and counters.
+`compare` needs no GPU.
 """
 
 import argparse

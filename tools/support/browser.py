@@ -1,4 +1,4 @@
-"""A headless Chromium for the viewer's tests and screenshots."""
+"""Headless Chromium and Firefox, for the pages' tests and screenshots."""
 
 import os
 import shutil
@@ -6,32 +6,61 @@ from contextlib import contextmanager
 
 _QUIET = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update", "--hide-scrollbars"),
+    *("--disable-background-networking", "--disable-component-update"),
 )
 
 
-def find_chromium():
+_PROGRAMS = {
+    "chromium": (("chromium", "chromium-browser", "google-chrome"), "chromedriver"),
+    "firefox": (("firefox-esr", "firefox"), "geckodriver"),
+}
+BROWSERS = tuple(_PROGRAMS)
+
+
+def find_browser(name):
     """The paths of the browser and its driver, or None if either is missing."""
-    names = ("chromium", "chromium-browser", "google-chrome")
-    paths = next(filter(None, map(shutil.which, names)), None), shutil.which("chromedriver")
+    browsers, driver = _PROGRAMS[name]
+    paths = next(filter(None, map(shutil.which, browsers)), None), shutil.which(driver)
     return paths if all(paths) else None
 
 
 @contextmanager
-def chromium(width=1440, height=900, scale=1):
+def open_browser(name, width=1440, height=900, scale=1, is_dark=False):
+    start = _chromium if name == "chromium" else _firefox
+    with start(*find_browser(name), scale, is_dark) as driver:
+        resize(driver, width, height)
+        yield driver
+
+
+def _chromium(browser, driver, scale, is_dark):
     from selenium import webdriver
 
-    browser, driver_path = find_chromium()
     options = webdriver.ChromeOptions()
     options.binary_location = browser
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in (*_QUIET, *["--no-sandbox"] * is_root):
+    look = f"--force-device-scale-factor={scale}", *["--force-dark-mode"] * is_dark
+    for flag in (*_QUIET, *look, *["--no-sandbox"] * is_root):
         options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver_path)) as driver:
-        size = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": False}
-        driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        yield driver
+    return webdriver.Chrome(options, webdriver.ChromeService(driver))
+
+
+def _firefox(browser, driver, scale, is_dark):
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = browser
+    options.add_argument("--headless")
+    options.set_preference("layout.css.devPixelsPerPx", str(scale))
+    options.set_preference("layout.css.prefers-color-scheme.content-override", int(not is_dark))
+    return webdriver.Firefox(options, webdriver.FirefoxService(driver))
+
+
+def resize(driver, width, height):
+    """Give the page, and not the window, this size."""
+    driver.set_window_size(width, height)
+    inner = driver.execute_script("return [innerWidth, innerHeight]")
+    driver.set_window_size(2 * width - inner[0], 2 * height - inner[1])
 
 
 def settle(driver):
@@ -39,15 +68,22 @@ def settle(driver):
     driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
 
-def point_at(driver, panel, cell):
+def point_at(driver, panel, cell, click=False):
     """Move the real pointer to the middle of a cell of the nth panel."""
+    from selenium.webdriver.common.actions.action_builder import ActionBuilder
+
     x, y = driver.execute_script(
         """const grid = document.querySelectorAll(".grid")[arguments[0]].view;
+        grid.node.scrollIntoView({ block: "nearest" });
         const [x, y, width, height] = grid.box(arguments[1]);
-        const { left, top } = grid.overlay.getBoundingClientRect();
-        return [left + GUTTER.left + x + width / 2, top + GUTTER.top + y + height / 2];""",
+        const [left, top] = grid.position({ clientX: 0, clientY: 0 });
+        return [x + width / 2 - left, y + height / 2 - top];""",
         panel,
         cell,
     )
-    driver.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": "mouseMoved", "x": x, "y": y})
+    actions = ActionBuilder(driver, duration=0)
+    actions.pointer_action.move_to_location(round(x), round(y))
+    if click:
+        actions.pointer_action.click()
+    actions.perform()
     settle(driver)

@@ -20,6 +20,7 @@ from tritonir.checks import (
 )
 from tritonir.checks.performance import (
     bank_conflict,
+    cross_warp_reduction,
     layout_conversion,
     narrow_access,
     occupancy,
@@ -43,7 +44,7 @@ _CORRECTNESS = (
 )
 _PERFORMANCE = (
     *(narrow_access, uncoalesced, wide_division, bank_conflict),
-    *(layout_conversion, spills, occupancy),
+    *(layout_conversion, cross_warp_reduction, spills, occupancy),
 )
 RULES: dict[str, ModuleType] = {rule.RULE: rule for rule in (*_CORRECTNESS, *_PERFORMANCE)}
 GROUPS = {
@@ -82,7 +83,7 @@ def check_module(
     for name in (name for name in RULES if name in rules):
         doubts: dict[Operation, str | None] = {}
         found = set()
-        for op, finding, doubt in _outcomes(RULES[name], subject):
+        for op, finding, doubt in outcomes_of(RULES[name], subject):
             checked.findings.extend([finding] if finding else [])
             found |= {op} if finding and not doubt else set()
             doubts[op] = doubts.get(op) or doubt
@@ -96,7 +97,7 @@ def check_module(
     return checked
 
 
-def _outcomes(rule: ModuleType, subject: Subject) -> list[Outcome]:
+def outcomes_of(rule: ModuleType, subject: Subject) -> list[Outcome]:
     outcomes: list[Outcome] = []
     try:
         with _deep_recursion():

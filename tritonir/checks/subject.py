@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tritonir.analysis.performance.coalescing import GlobalAccess, global_accesses
+from tritonir.analysis.performance.exchanges import Exchange, exchanges
 from tritonir.checks.trial import Trial
 from tritonir.checks.wording import listed, user_position
 from tritonir.diagnostics import Finding
@@ -16,6 +17,7 @@ from tritonir.launches.arguments import Grid, Pointer
 from tritonir.launches.launch import Launch
 from tritonir.semantics import terms
 from tritonir.semantics.terms import Term
+from tritonir.targets import target_of
 from tritonir.validation.evaluation import Point, value_at
 from tritonir.validation.inputs import Inputs, Storage
 from tritonir.validation.program import Program
@@ -89,6 +91,11 @@ class Subject:
     @cached_property
     def global_accesses(self) -> list[GlobalAccess]:
         return global_accesses(self.module)
+
+    @cached_property
+    def exchanges(self) -> list[Exchange]:
+        target = target_of(self.module)
+        return exchanges(self.module, target) if target else []
 
     def unfollowed(self) -> Iterator[Outcome]:
         known = {touch.site.op for touch, _ in self.touches}

@@ -26,6 +26,13 @@ def user_position(op: Operation) -> SourcePosition | None:
     )
 
 
+def user_calls(op: Operation) -> list[SourcePosition]:
+    """Where the function of `user_position` was called from, and so on outwards."""
+    positions, own = op.loc.positions if op.loc else [], user_position(op)
+    callers = positions[positions.index(own) + 1 :] if own in positions else []
+    return [each for each in dict.fromkeys(callers) if not _is_library(each.file)]
+
+
 def _is_library(file: str) -> bool:
     path = PurePath(file).as_posix()
     return path in _LIBRARY_FILES or any(folder in path for folder in _LIBRARY_FOLDERS)

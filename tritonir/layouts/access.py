@@ -69,6 +69,10 @@ class SharedAccess:
         """The cycles that the same instructions would take without conflicts."""
         return self.instructions * len(self._groups)
 
+    def repeated(self, steps: Sequence[int]) -> SharedAccess:
+        """With further instructions, at these bases."""
+        return replace(self, repeats=(*self.repeats, *steps))
+
     def offsets(self, instruction: int = 0, warp: int = 0) -> list[int]:
         """Each lane's first element, as an offset before padding."""
         first = gf2.combine(self.repeats, instruction) ^ gf2.combine(self.warps, warp)
@@ -191,7 +195,7 @@ def shared_access(
     if held.inputs["lane"] > (target.warp_size if target.backend == "cuda" else 64):
         raise LayoutError(f"{held.inputs['lane']} lanes are more than a warp of {target} has")
     offsets = locate(held, buffer, element_bits, shared.padding)
-    special = _matrix_access if target.backend == "cuda" else _transposing_read
+    special = matrix_access if target.backend == "cuda" else _transposing_read
     return special(offsets, target, store) or vector_access(offsets, target, store)
 
 
@@ -219,7 +223,7 @@ def _vector_name(target: Target, bits: int, is_store: bool) -> str:
     return f"ds_{verbs[is_store]}_{'b' if is_store or bits >= 32 else 'u'}{bits}"
 
 
-def _matrix_access(offsets: Offsets, target: Target, is_store: bool) -> SharedAccess | None:
+def matrix_access(offsets: Offsets, target: Target, is_store: bool) -> SharedAccess | None:
     """`ldmatrix` or `stmatrix`: 8 lanes at a time each name one 16-byte row of a matrix."""
     bits, lanes = offsets.element_bits, offsets.lanes
     capability = target.capability or 0

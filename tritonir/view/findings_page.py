@@ -2,93 +2,77 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
-from html import escape
-from importlib.resources import files
+from contextlib import suppress
 
-from tritonir.checks.kernel import RULES
+from tritonir.checks.kernel import GROUPS
 from tritonir.checks.report import CheckReport, Entry
-from tritonir.diagnostics import TritonIRError, printable
-from tritonir.view.page import module_page
+from tritonir.diagnostics import TritonIRError
+from tritonir.view import cards, parts
+from tritonir.view.frame import Site, render
+from tritonir.view.kernel_site import KernelSite
+from tritonir.view.parts import Html, address, tag
 from tritonir.view.report import ModuleReport
+from tritonir.view.scenes import Scenes
 
-_ABOUT_LAYOUTS = ("narrow-access", "uncoalesced", "bank-conflict", "layout-conversion")
+_ABOUT_LAYOUTS = (
+    *("narrow-access", "uncoalesced", "bank-conflict"),
+    *("layout-conversion", "cross-warp-reduction"),
+)
 _MOST_VIEWERS = 8
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
 def findings_page(report: CheckReport) -> str:
-    entries = report.entries
-    viewers = _viewers(entries)
-    numbers = {file: number for number, file in enumerate(viewers)}
-    body = [f"<h1>tritonir-check</h1><pre>{_text(report.summary(), lines=True)}</pre>"]
-    body += [_card(entry, numbers.get(entry.job.file)) for entry in entries]
-    body += _list("Undecided", [f"{u.position}: {u.rule}: {u.reason}" for u in report.doubts])
-    body += _list("Skipped", [f"{name}: {reason}" for name, reason in report.skipped])
-    for rule in dict.fromkeys(entry.finding.rule for entry in entries):
-        body.append(
-            f'<h2 id="{rule}">{rule}</h2><p>{_prose(" ".join(RULES[rule].EXPLANATION.split()))}</p>'
-        )
-    for number, (file, page) in enumerate(viewers.items()):
-        body.append(f'<h2 id="layouts-{number}">Layouts of {_text(file)}</h2>')
-        body.append(
-            f'<iframe title="Layouts" sandbox="allow-scripts" srcdoc="{escape(page)}"></iframe>'
-        )
-    style = (files(__package__) / "assets" / "findings.css").read_text(encoding="utf-8")
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"<title>tritonir-check</title><style>{style}</style></head>\n<body>\n"
-        + "\n".join(body)
-        + "\n</body></html>\n"
-    )
-
-
-def _viewers(entries: list[Entry]) -> dict[str, str]:
-    """For the kernels with the costliest findings. Each adds a whole page."""
-    pages: dict[str, str] = {}
-    for job in (entry.job for entry in entries if entry.finding.rule in _ABOUT_LAYOUTS):
-        if job.file not in pages and len(pages) < _MOST_VIEWERS:
-            try:
-                if module := job.module():
-                    pages[job.file] = module_page(ModuleReport(module))
-            except TritonIRError:
-                continue
-    return pages
-
-
-def _card(entry: Entry, viewer: int | None) -> str:
-    finding, place = entry.finding, entry.finding.diagnostic
-    line = finding.position.line if finding.position else place.line
-    code = entry.code or ("" if finding.position else place.source_line or "")
-    variants = f", {entry.variants} variants" * (entry.variants > 1)
-    parts = [
-        f'<header><b>{finding.severity}</b> <a href="#{finding.rule}">{finding.rule}</a>'
-        f" {_text(f'{entry.path}:{line}')}"
-        f" <span>in {_text(str(finding.function))}{variants}</span></header>",
-        f"<p>{_prose(place.message)}</p>",
-        f"<pre>{line} | {_text(code.expandtabs())}</pre>" if code else "",
-        *(f'<p class="detail">{_prose(note)}</p>' for note in place.notes),
-        f"<p><b>Fix:</b> {_prose(finding.fix)}</p>" if finding.fix else "",
+    entries, scenes = report.entries, Scenes()
+    kernels = _kernels(entries, scenes)
+    costs = (e.finding.cost for e in entries if e.finding.rule in GROUPS["performance"])
+    costliest = max(costs, default=0)
+    found = [
+        kernels[entry.job.file].card(entry, costliest)
+        if entry.job.file in kernels and entry.finding.rule in _ABOUT_LAYOUTS
+        else cards.finding_card(entry, costliest)
+        for entry in entries
     ]
-    if viewer is not None and finding.rule in _ABOUT_LAYOUTS:
-        parts.append(
-            f'<p><a href="#layouts-{viewer}">See its layouts</a>, at IR line {place.line}</p>'
-        )
-    return f'<article class="{finding.severity}">{"".join(parts)}</article>'
+    summary = [tag("p", parts.sentence(line)) for line in report.summary().split("\n")]
+    lists = {
+        "undecided": [f"{u.position or u.function}: {u.rule}: {u.reason}" for u in report.doubts],
+        "skipped": [f"{name}: {reason}" for name, reason in report.skipped],
+    }
+    views = {"findings": parts.joined(tag("section.card.verdict", summary), found)}
+    nav = list(_rule_links(entries))
+    for name, items in lists.items():
+        if items:
+            views[name] = parts.listed(name.title(), map(parts.prose, items))
+            count = parts.badge(f"{len(items):,}")
+            nav.append(parts.nav_link(address(view=name), tag("b", name.title()), None, count))
+    back = parts.nav_link(address(view="findings"), "← All findings")
+    sites = [kernel.site(back) for kernel in kernels.values()]
+    links = (
+        parts.nav_link(address(view=next(iter(site.views))), tag("code", site.title), file)
+        for file, site in zip(kernels, sites, strict=True)
+    )
+    home = Site("Findings", None, [nav, parts.nav_group("Layouts of", links)], views)
+    return render("tritonir-check", [home, *sites], scenes.data())
 
 
-def _list(title: str, items: list[str]) -> Iterator[str]:
-    if items:
-        yield f"<h2>{title}</h2><ul>{''.join(f'<li>{_prose(item)}</li>' for item in items)}</ul>"
+def _rule_links(entries: list[Entry]) -> Iterator[Html]:
+    total = parts.badge(f"{len(entries):,}")
+    yield parts.nav_link(address(view="findings"), tag("b", "All findings"), None, total)
+    counts = Counter(entry.finding.rule for entry in entries)
+    worst = {entry.finding.rule: entry.finding.severity for entry in reversed(entries)}
+    for rule, count in counts.items():
+        mark = parts.badge(f"{count:,}", cards.TONES[worst[rule]])
+        yield parts.nav_link(address(view="findings", show=rule), rule, None, mark)
 
 
-def _text(text: str, *, lines: bool = False) -> str:
-    return "\n".join(escape(printable(line)) for line in (text.split("\n") if lines else [text]))
-
-
-def _prose(text: str) -> str:
-    """Every second piece between backticks is code."""
-    pieces = enumerate(map(_text, text.split("`")))
-    return "".join(f"<code>{piece}</code>" if number % 2 else piece for number, piece in pieces)
+def _kernels(entries: list[Entry], scenes: Scenes) -> dict[str, KernelSite]:
+    """Those with the costliest findings. Each adds a whole viewer."""
+    kernels: dict[str, KernelSite] = {}
+    for job in (entry.job for entry in entries if entry.finding.rule in _ABOUT_LAYOUTS):
+        if job.file not in kernels and len(kernels) < _MOST_VIEWERS:
+            with suppress(TritonIRError):
+                if module := job.module():
+                    prefix = f"kernel-{len(kernels)}."
+                    kernels[job.file] = KernelSite(ModuleReport(module), scenes, prefix)
+    return kernels

@@ -1,29 +1,34 @@
-"""Everything that the viewer says about a module: layouts, accesses and conversions."""
+"""Everything that the viewer says about a module: what is slow, its layouts and its accesses."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
 from typing import Any
 
-from tritonir import syntax
 from tritonir.analysis.performance.bank_conflicts import BufferAccess, shared_accesses
 from tritonir.analysis.performance.coalescing import GlobalAccess, global_accesses
 from tritonir.analysis.performance.conversions import LayoutConversion, layout_conversions
-from tritonir.diagnostics import TritonIRError
+from tritonir.analysis.performance.exchanges import Exchange, exchanges
+from tritonir.analysis.performance.tile_copies import TileCopy, tile_copies
+from tritonir.checks.wording import user_calls, user_position
+from tritonir.diagnostics.findings import SourcePosition
 from tritonir.diagnostics.python_sources import PythonSources
 from tritonir.ir import Attribute, DialectAttr, MemDescType, Module, Operation, Type, bit_width
-from tritonir.layouts import LayoutError, SharedAccess, layout_of
+from tritonir.layouts import Conversion, LayoutError, SharedAccess, layout_of
 from tritonir.layouts.linear import Shape
 from tritonir.layouts.registry import laid_out_shape, moved_bits
 from tritonir.syntax.text.source import FileSource
 from tritonir.targets import Target, target_of
-from tritonir.transforms.framework.base import Remark
-from tritonir.transforms.framework.manager import run_passes
+from tritonir.view.ranking import Ranking
+from tritonir.view.remedies import Remedy, remedies
 from tritonir.view.subject import Subject
+from tritonir.view.verdicts import buffer_op_verdicts
 
 FORMAT_VERSION = 1
 Record = dict[str, Any]
@@ -61,6 +66,21 @@ class ModuleReport:
         self.shared = shared_accesses(module, self.target) if self.target else []
         self.global_ = global_accesses(module, self.target)
         self.conversions = layout_conversions(module)
+        found = exchanges(module, self.target) if self.target else []
+        self.exchanges = {exchange.op: exchange for exchange in found}
+        self.reductions = [each for each in found if each.op.name == "tt.reduce"]
+        self.copies = list(tile_copies(module))
+        self.ranking = Ranking(module, self.target)
+        self.verdicts = buffer_op_verdicts(module, self.target, [a.op for a in self.global_])
+
+    @property
+    def title(self) -> str:
+        kernels = [function.name for function in self.module.functions if function.is_public]
+        return kernels[0] if len(kernels) == 1 else os.path.basename(self.module.filename)
+
+    @cached_property
+    def remedies(self) -> list[Remedy]:
+        return remedies(self.module, self.target, self.shared) if self.target else []
 
     @property
     def entries(self) -> list[Entry]:
@@ -80,15 +100,18 @@ class ModuleReport:
         return (self.module.source_line(op.line) or op.name).strip()[:_LONGEST_LINE]
 
     def to_json(self) -> Record:
-        remarks = self._buffer_op_remarks()
         return {
             "format_version": FORMAT_VERSION,
             "file": self.module.filename,
             "target": self.target and self.target.name,
+            "findings": [entry.as_record() for entry in self.ranking.entries],
+            "remedies": list(map(self._remedy_record, self.remedies)),
             "layouts": list(map(_entry_record, self.entries)),
             "shared_accesses": list(map(self._shared_record, self.shared)),
-            "global_accesses": [self._global_record(access, remarks) for access in self.global_],
+            "global_accesses": list(map(self._global_record, self.global_)),
             "conversions": list(map(self._conversion_record, self.conversions)),
+            "reductions": list(map(self._reduction_record, self.reductions)),
+            "tile_copies": list(map(self._copy_record, self.copies)),
         }
 
     def _new_entry(self, type_: Type) -> Entry:
@@ -121,20 +144,29 @@ class ModuleReport:
     def _label(self, type_: Type) -> str | None:
         return self.entry(type_).name if type_.encoding else None
 
-    def _place(self, op: Operation) -> Record:
-        position = op.loc.position if op.loc else None
-        code = self._python.line(position) if position else ""
+    def place(self, op: Operation) -> Record:
+        """`source` is in the user's own Python, and `calls` lead from there out to the kernel."""
+        position = user_position(op)
         return {
             "op": op.name,
             "line": op.line,
             "text": self.text_of(op),
             "source": position and position._asdict(),
-            "source_text": code.strip()[:_LONGEST_LINE] or None,
+            "source_text": position and self._code(position),
+            "calls": [{**call._asdict(), "text": self._code(call)} for call in user_calls(op)],
+            "loops": self.ranking.loops(op),
+            "runs": self.ranking.runs(op),
+            "lost_cycles": round(self.ranking.cost(op)),
         }
+
+    def _code(self, position: SourcePosition) -> str | None:
+        beside = os.path.join(os.path.dirname(self.module.filename), position.file)
+        code = self._python.line(position._replace(file=beside)) or self._python.line(position)
+        return code.strip()[:_LONGEST_LINE] or None
 
     def _shared_record(self, use: BufferAccess) -> Record:
         return {
-            **self._place(use.op),
+            **self.place(use.op),
             "shape": use.buffer.type.shape,
             "element": str(use.buffer.type.scalar),
             "buffer": self._label(use.buffer.type),
@@ -142,22 +174,21 @@ class ModuleReport:
             **(access_record(use.access) if use.access else {"note": use.note}),
         }
 
-    def _global_record(self, access: GlobalAccess, remarks: dict[object, Remark]) -> Record:
+    def _global_record(self, access: GlobalAccess) -> Record:
         op = access.op
         tensor = next(
             (v.type for v in op.operands if v.type.shape and not isinstance(v.type, MemDescType)),
             None,
         )
-        remark = remarks.get((op.line, op.column))
+        verdict = self.verdicts.get(op)
         figures = {name: value for name, value in access._asdict().items() if name != "op"}
         return {
-            **self._place(op),
+            **self.place(op),
             "shape": tensor.shape if tensor else (),
             "registers": tensor and self._label(tensor),
             "vector_bits": access.vector_bits,
             **figures,
-            "buffer_op": remark
-            and {"status": remark.status, "message": remark.diagnostic.message, "fix": remark.fix},
+            "buffer_op": verdict and verdict._asdict(),
         }
 
     def _conversion_record(self, conversion: LayoutConversion) -> Record:
@@ -165,22 +196,46 @@ class ModuleReport:
         source, result = op.operands[0].type, op.result.type
         names = {"from": self._label(source), "to": self._label(result)}
         figures = {"cost": cost and cost.value, "least_vector_bits": bits}
-        return {**self._place(op), "shape": result.shape, **names, **figures}
+        figures |= exchange_record(self.exchanges[op]) if op in self.exchanges else {}
+        return {**self.place(op), "shape": result.shape, **names, **figures}
 
-    def _buffer_op_remarks(self) -> dict[object, Remark]:
-        """What --buffer-ops says of each access, by its place in the file. It runs on a copy."""
-        if not self.global_ or not self.target or self.target.backend != "hip":
-            return {}
-        module = self.module
-        try:
-            copy = syntax.parse(str(module), filename=module.filename, version=module.version)
-            # An edited module prints with other line numbers than its ops carry.
-            for original, twin in zip(module.walk(), copy.walk(), strict=True):
-                twin.line, twin.column = original.line, original.column
-            remarks = run_passes(copy, "buffer-ops").remarks
-        except TritonIRError:
-            return {}
-        return {(r.diagnostic.line, r.diagnostic.column): r for r in remarks if r.status != "note"}
+    def _reduction_record(self, exchange: Exchange) -> Record:
+        op = exchange.op
+        source = op.operands[0].type
+        about = {"shape": source.shape, "axis": op.attr("axis"), "registers": self._label(source)}
+        return {**self.place(op), **about, **exchange_record(exchange)}
+
+    def _copy_record(self, copy: TileCopy) -> Record:
+        sizes = {"bytes": copy.size, "row_bytes": copy.row_bytes}
+        cycles = {"cycles": copy.cycles, "ideal_cycles": copy.ideal_cycles}
+        return {**self.place(copy.op), "buffer": self._label(copy.buffer.type), **sizes, **cycles}
+
+    def _remedy_record(self, remedy: Remedy) -> Record:
+        changes = [
+            {"op": op.name, "line": op.line, "before": before.cycles, "after": after.cycles}
+            for op, (before, after) in remedy.accesses.items()
+        ]
+        buffer = {"buffer": self._label(remedy.buffer.type), "line": remedy.allocation.line}
+        return {**buffer, "layout": remedy.layout, "cycles": changes, "texts": remedy.texts}
+
+
+def conversion_way(record: Record) -> str:
+    """Triton sends some conversions through memory although they stay within a warp."""
+    return Conversion.SHARED.value if record.get("steps") else record["cost"] or "unknown"
+
+
+def exchange_record(exchange: Exchange) -> Record:
+    if exchange.note:
+        return {"note": exchange.note}
+    return {
+        "cycles": exchange.cycles,
+        "ideal_cycles": exchange.ideal_cycles,
+        "ways": exchange.ways,
+        "assumed": any(step.access.assumed for step in exchange.steps),
+        "shuffles": exchange.shuffles,
+        "barriers": exchange.barriers,
+        "steps": [{"step": step.label, **access_record(step.access)} for step in exchange.steps],
+    }
 
 
 def access_record(access: SharedAccess) -> Record:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from tritonir.diagnostics import printable
 from tritonir.layouts.linear import format_shape
-from tritonir.view.report import Record
+from tritonir.view.report import Record, conversion_way
 from tritonir.view.subject import counted, ranges
 
 _BAD, _GOOD = "bold #D55E00", "#56B4E9"
@@ -28,10 +28,14 @@ def report_tables(report: Record) -> Iterator[RenderableType]:
     if not report["layouts"]:
         yield Text("It has no layouts: they appear in TTGIR, not in TTIR.")
     sections = (
+        ("What is slow, the costliest first", _findings, report["findings"]),
+        ("Better layouts", _remedies, report["remedies"]),
         ("Layouts", _layouts, report["layouts"]),
         ("Shared memory, per warp", _shared, report["shared_accesses"]),
         ("Global memory, per warp", _global, report["global_accesses"]),
-        ("Layout conversions", _conversions, report["conversions"]),
+        ("Layout conversions, per warp", _conversions, report["conversions"]),
+        ("Reductions, per warp", _reductions, report["reductions"]),
+        ("TMA copies, per CTA", _copies, report["tile_copies"]),
     )
     for title, render, records in sections:
         if records:
@@ -47,6 +51,22 @@ def _table(headers: Sequence[str], rows: Iterator[Sequence[object]]) -> Table:
     for row in rows:
         table.add_row(*(c if isinstance(c, Text) else Text(printable(f"{c} ")) for c in row))
     return table
+
+
+def _findings(records: list[Record]) -> Iterator[RenderableType]:
+    def row(record: Record) -> list[object]:
+        return [f"{record['cost']:,}", record["line"], f"{record['message']} [{record['rule']}]"]
+
+    yield _table(("cycles lost", "line", "what"), map(row, records))
+
+
+def _remedies(records: list[Record]) -> Iterator[RenderableType]:
+    for record in records:
+        worst = max(record["cycles"], key=lambda each: each["before"] - each["after"])
+        gain = f"{worst['op']} goes from {worst['before']} cycles to {worst['after']}"
+        yield Text(printable(f"{record['buffer']}, line {record['line']}: {gain}"))
+        for line in record["texts"].get("IR", record["layout"]).split("\n"):
+            yield Text(printable(f"  {line}"), _GOOD)
 
 
 def _layouts(records: list[Record]) -> Iterator[RenderableType]:
@@ -146,6 +166,29 @@ def _conversions(records: list[Record]) -> Iterator[RenderableType]:
     def row(record: Record) -> list[object]:
         bits = record["least_vector_bits"]
         layouts = [format_shape(record["shape"]), record["from"], record["to"]]
-        return [record["line"], *layouts, record["cost"] or "unknown", f">={bits}" if bits else ""]
+        moves = conversion_way(record), f">={bits}" if bits else ""
+        return [record["line"], *layouts, *moves, *_exchange(record)]
 
-    yield _table(("line", "shape", "from", "to", "moves data", "bits"), map(row, records))
+    headers = ("line", "shape", "from", "to", "moves data", "bits", "cycles", "conflicts")
+    yield _table(headers, map(row, records))
+
+
+def _exchange(record: Record) -> list[object]:
+    return [record.get("cycles", ""), _conflict_words(record) if record.get("steps") else ""]
+
+
+def _reductions(records: list[Record]) -> Iterator[RenderableType]:
+    def row(record: Record) -> list[object]:
+        what = format_shape(record["shape"]), record["axis"], record["registers"]
+        return [record["line"], *what, record.get("barriers", ""), *_exchange(record)]
+
+    headers = ("line", "shape", "axis", "layout", "barriers", "cycles", "conflicts")
+    yield _table(headers, map(row, records))
+
+
+def _copies(records: list[Record]) -> Iterator[RenderableType]:
+    def row(record: Record) -> list[object]:
+        cycles = f"{record['cycles']} (best {record['ideal_cycles']})"
+        return [*_short(record), record["buffer"], record["bytes"], record["row_bytes"], cycles]
+
+    yield _table(("line", "op", "buffer", "bytes", "in rows of", "cycles"), map(row, records))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from tritonir.analysis.integers.axis_info import AxisAnalysis
@@ -37,6 +38,8 @@ _MATRIX_READERS = {
 _INDEXED = ("ttg.local_gather", "ttg.local_scatter", "ttg.local_atomic_scatter_rmw")
 _ENGINES = ("_tma_", "_tdm_", "tmem_copy")
 _OTHERS = ("local_load_packed_transposed", "async_copy_local_to_global", "async_shared_store")
+# An unrolled loop has many like buffers, and the search tries the same swizzles on each.
+_remembered_access = lru_cache(maxsize=4096)(shared_access)
 
 
 class BufferAccess(NamedTuple):
@@ -113,7 +116,7 @@ class AccessModel:
         shape, whole = tensor.type.shape, laid_out_shape(buffer.type, shared)
         bits = _stored_bits(buffer.type)
         if op.name not in _DIRECT_TO_LDS:
-            return shared_access(
+            return _remembered_access(
                 registers, shared, shape, bits, self.target, store=is_store, buffer_shape=whole
             )
         offsets = locate(registers.to_linear(shape), shared.to_linear(whole), bits, shared.padding)

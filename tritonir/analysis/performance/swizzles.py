@@ -160,11 +160,13 @@ class Repair(NamedTuple):
     """A better layout for a buffer's allocation, with each access as it is and as it would be.
 
     `by_pass` is false where ops rely on the layout, so that only the kernel's author can change it.
+    `views` has the new layout of every view of the buffer.
     """
 
     layout: SharedLayout
     accesses: dict[Operation, tuple[SharedAccess, SharedAccess]]
     by_pass: bool
+    views: dict[Value, SharedLayout]
 
 
 def repair_of(buffer: SharedBuffer, model: AccessModel, version: Version) -> Repair | None:
@@ -180,7 +182,7 @@ def repair_of(buffer: SharedBuffer, model: AccessModel, version: Version) -> Rep
         repairs = []
         for layouts in choices:
             pairs = {op: (before[op], model.access(op, layouts[v])) for op, v in views.items()}
-            repairs.append(Repair(layouts[root], pairs, is_free))
+            repairs.append(Repair(layouts[root], pairs, is_free, layouts))
         best = min(repairs, key=lambda repair: _cycles(repair, 1), default=None)
         return best if best and _cycles(best, 1) < _cycles(best, 0) else None
     return None

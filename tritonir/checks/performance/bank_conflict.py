@@ -13,15 +13,35 @@ from tritonir.checks.wording import line_of
 from tritonir.ir import Operation
 from tritonir.layouts.gluon import as_gluon
 from tritonir.targets import target_of
+from tritonir.validation.elements import loops_around
 
 RULE = "bank-conflict"
 EXPLANATION = """Several lanes of one instruction ask the same bank of shared memory for different
 words, and are served in turn. `tritonir-layout` draws which."""
 _PASS = "use `tritonir.use_passes('optimize-swizzle')`"
 _OTHER_SIZES = "try other block sizes"
+_FEWEST_LOST_ONCE = 32
 
 
 def check(subject: Subject) -> Iterator[Outcome]:
+    yield from _in_buffers(subject)
+    yield from _in_scratch(subject)
+
+
+def _in_scratch(subject: Subject) -> Iterator[Outcome]:
+    """In a loop, other rules report the whole conversion or reduction."""
+    for exchange in subject.exchanges:
+        op, ways = exchange.op, exchange.ways
+        cycles, ideal = exchange.cycles, exchange.ideal_cycles
+        if cycles - ideal >= _FEWEST_LOST_ONCE and not loops_around(op):
+            what = "reduction" if op.name == "tt.reduce" else "change of layout"
+            message = f"this {what} has a {ways}-way bank conflict: {cycles} cycles for {ideal}"
+            figures = {"ways": ways, "cycles": cycles, "ideal_cycles": ideal}
+            fix = f"{_OTHER_SIZES}, or another `num_warps`"
+            yield slow(subject, RULE, op, cycles - ideal, message, fix, figures)
+
+
+def _in_buffers(subject: Subject) -> Iterator[Outcome]:
     module, target = subject.module, target_of(subject.module)
     uses = shared_accesses(module) if target else []
     conflicts = [(use, use.access) for use in uses if use.access and use.access.ways > 1]

@@ -4,29 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tritonir.analysis.performance.conversions import layout_conversions
-from tritonir.checks.performance.costs import slow
+from tritonir.checks.performance.costs import slow_exchanges
 from tritonir.checks.subject import Outcome, Subject
 from tritonir.checks.wording import in_bytes
-from tritonir.ir import bit_width
-from tritonir.layouts import Conversion
-from tritonir.validation.elements import loops_around
+from tritonir.ir import Operation, bit_width
 
 RULE = "layout-conversion"
-EXPLANATION = """In a loop, a tensor moves between warps through shared memory, with a barrier,
-because two ops want it in different layouts."""
+EXPLANATION = """In a loop, a tensor moves between threads through shared memory, because two ops
+want it in different layouts."""
 _FIX = "keep transposes, reshapes and reductions out of the loop, or try another `num_warps`"
-_BARRIER_CYCLES = 40
-_BYTES_PER_CYCLE = 128
 
 
 def check(subject: Subject) -> Iterator[Outcome]:
-    for op, cost, _ in layout_conversions(subject.module):
-        if cost not in (Conversion.SHARED, Conversion.CLUSTER) or not loops_around(op):
-            continue
-        size = op.result.type.element_count * max(bit_width(op.result.type) or 8, 8) // 8
-        message = f"on each trip of the loop, a change of layout moves {in_bytes(size)} {cost}"
-        cycles = _BARRIER_CYCLES + 2 * size / _BYTES_PER_CYCLE / subject.module.attr(
-            "ttg.num-warps", 1
-        )
-        yield slow(subject, RULE, op, cycles, message, _FIX, {"bytes": size})
+    return slow_exchanges(subject, RULE, "ttg.convert_layout", _described, _FIX)
+
+
+def _described(op: Operation) -> tuple[str, dict[str, int]]:
+    size = op.result.type.element_count * max(bit_width(op.result.type) or 8, 8) // 8
+    return f"a change of layout moves {in_bytes(size)} through shared memory", {"bytes": size}

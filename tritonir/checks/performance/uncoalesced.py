@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tritonir.analysis.integers.axis_info import AxisAnalysis
 from tritonir.analysis.performance.coalescing import coalesced_layout
+from tritonir.analysis.performance.tile_copies import LINE_BYTES, tile_copies
 from tritonir.checks.performance.costs import slow
 from tritonir.checks.performance.lanes import consecutive_axes
 from tritonir.checks.subject import Outcome, Subject
@@ -14,13 +15,33 @@ from tritonir.layouts.gluon import as_gluon
 RULE = "uncoalesced"
 EXPLANATION = """No axis of a tile runs along memory, or its layout lays lanes along another. So
 one instruction of a warp touches at least four times the cache lines that its bytes need.
-A distance between lanes that is known only at run time is taken to be a line or more."""
+A distance between lanes that is known only at run time is taken to be a line or more.
+A TMA copy does the same if its rows have 32 bytes or fewer."""
 _WORST_RATIO_PASSED = 4
 _FEWEST_LINES = 8
 _CYCLES_PER_LINE = 4
 
 
 def check(subject: Subject) -> Iterator[Outcome]:
+    yield from _by_lanes(subject)
+    yield from _by_tma(subject)
+
+
+def _by_tma(subject: Subject) -> Iterator[Outcome]:
+    for copy in tile_copies(subject.module):
+        lines, ideal = copy.cycles, copy.ideal_cycles
+        if lines >= max(_WORST_RATIO_PASSED * ideal, _FEWEST_LINES):
+            message = (
+                f"this copy moves rows of {copy.row_bytes} bytes: {lines} requests, where {ideal}"
+                " would hold its bytes"
+            )
+            fix = f"give the block's last axis {LINE_BYTES} bytes, and in Gluon a swizzle as wide"
+            cycles = (lines - ideal) / subject.module.attr("ttg.num-warps", 1)
+            figures = {"lines": lines, "ideal_lines": ideal}
+            yield slow(subject, RULE, copy.op, cycles, message, fix, figures)
+
+
+def _by_lanes(subject: Subject) -> Iterator[Outcome]:
     touches = {touch.site.op: touch for touch, _ in subject.touches}
     for access in subject.global_accesses:
         if access.lines < max(_WORST_RATIO_PASSED * access.ideal_lines, _FEWEST_LINES):

@@ -1,52 +1,102 @@
-// The frame: a list of scenes, and the chosen one. The address's fragment remembers the choice.
+// Shows the view that the address names, and keeps the address up to date.
 
-const OPERATIONS = -1;
-const main = html("main");
-const links = new Map();
+const COPIED_MILLISECONDS = 1500;
+const VIEWS = all(document, ".view");
+const ORDERS = new Map(all(document, ".ranked").map((body) => [body, [...body.children]]));
+const OPEN_AT_FIRST = new Set(all(document, ".view details[open]"));
+let shown = null;
 
-function open(index, access) {
-  for (const [other, link] of links) link.setAttribute("aria-current", other === index);
-  main.replaceChildren(index === OPERATIONS ? tablesView(DATA.report, open) : sceneView(DATA.scenes[index], access));
-  main.scrollTop = 0;
-  if (window === window.top) history.replaceState(null, "", index === OPERATIONS ? "#operations" : `#${index}`);
+function all(root, selector) {
+  return [...root.querySelectorAll(selector)];
 }
 
-function link(index, ...content) {
-  links.set(index, html("button", { type: "button", onclick: () => open(index) }, content));
-  return links.get(index);
+function show() {
+  shown?.querySelector(".stage")?.replaceChildren();
+  shown = VIEWS.find((view) => view.dataset.view === address.get("view")) ?? VIEWS[0];
+  const site = shown.closest(".site");
+  for (const each of [...VIEWS, ...all(document, ".site")]) each.hidden = !each.contains(shown);
+  arrange();
+  markLinks(site);
+  const toggled = address.numbers("toggled");
+  all(shown, "details").forEach((each, index) => (each.open = OPEN_AT_FIRST.has(each) !== toggled.includes(index)));
+  const stage = shown.querySelector(".stage");
+  if (stage) new Scene(stage, DATA.scenes[stage.dataset.scene]);
+  const main = shown.parentNode;
+  main.scrollTop = address.numbers("scroll")[0] ?? 0;
+  if (!address.get("scroll")) shown.querySelector(".chosen")?.scrollIntoView({ block: "center" });
+  if (document.activeElement === document.body || !document.activeElement.checkVisibility()) main.focus();
 }
 
-function sceneLinks(group) {
-  const scenes = [...DATA.scenes.entries()].filter(([, scene]) => scene.group === group);
-  // Slices, and the single rows and columns made from them, are many and seldom what a reader is after.
-  const isSlice = ([, { title, detail }]) => DATA.report && group === "Layouts" &&
-    (title.startsWith("slice ") || /^(1x\d+|\d+x1)$/.test(detail));
-  const entry = ([index, scene]) => link(index, html("code", { title: scene.title }, scene.title),
-    html("small", {}, scene.detail), scene.accesses.length > 0 && conflictBadge(worstAccess(scene)));
-  const slices = scenes.filter(isSlice);
-  return scenes.length > 0 && html("section", { class: group.toLowerCase() }, html("h4", {}, group),
-    scenes.filter((scene) => !isSlice(scene)).map(entry),
-    slices.length > 0 && html("details", {}, html("summary", {}, `${slices.length} slices, rows and columns`), slices.map(entry)));
+// Filters, order and the chosen op.
+function arrange() {
+  const wanted = address.get("show");
+  for (const item of all(shown, "[data-tags]")) {
+    item.hidden = wanted !== "" && !item.dataset.tags.split(" ").includes(wanted);
+    item.classList.toggle("chosen", item.dataset.op === address.get("op"));
+  }
+  for (const body of all(shown, ".ranked")) {
+    const ranked = ORDERS.get(body);
+    const rows = address.get("order") === "line" ? ranked.toSorted((a, b) => a.dataset.op - b.dataset.op) : ranked;
+    if (rows.some((row, index) => row !== body.children[index])) body.append(...rows);
+  }
+  for (const tab of all(shown, "[data-key]")) {
+    tab.setAttribute("aria-current", address.get(tab.dataset.key) === tab.dataset.value);
+  }
 }
 
-function firstScene() {
-  const wanted = location.hash === "#operations" ? OPERATIONS : parseInt(location.hash.slice(1), 10);
-  if (links.has(wanted)) return wanted;
-  const ways = DATA.scenes.map((scene) => worstAccess(scene)?.ways ?? 0);
-  return ways.length ? ways.indexOf(Math.max(...ways)) : OPERATIONS;
+function stateOf(link) {
+  return new URLSearchParams(link.getAttribute("href").slice(1));
 }
 
-function start() {
-  const { report } = DATA;
-  const count = report && report.shared_accesses.length + report.global_accesses.length + report.conversions.length;
-  const nav = html("nav", {},
-    report && link(OPERATIONS, html("b", {}, "Operations"), html("small", {}, `${count}`)),
-    ["Buffers", "Conversions", "Layouts"].map(sceneLinks));
-  const header = html("header", { class: "top" }, html("h1", {}, DATA.title),
-    DATA.target && html("span", { class: "badge" }, DATA.target),
-    report && html("span", { class: "muted" }, report.file), html("span", { class: "brand" }, "tritonir-layout"));
-  document.body.append(header, html("div", { class: "frame" }, ...(report || links.size > 1 ? [nav] : []), main));
-  open(firstScene());
+function markLinks(site) {
+  const links = all(site, "nav a");
+  const leadsHere = (filter) => links.find((link) =>
+    stateOf(link).get("view") === shown.dataset.view && (stateOf(link).get("show") ?? "") === filter);
+  const current = leadsHere(address.get("show")) ?? leadsHere("");
+  markChosen(links, links.indexOf(current));
+  current?.closest("details")?.setAttribute("open", "");
+  current?.scrollIntoView({ block: "nearest" });
 }
 
-start();
+function noteScroll() {
+  address.note({ scroll: Math.round(shown.parentNode.scrollTop) || (address.get("op") ? 0 : null) });
+}
+
+function choose(changes) {
+  address.push(changes);
+  arrange();
+  markLinks(shown.closest(".site"));
+}
+
+// The clipboard's own interface is missing over plain HTTP, and refused in a notebook's frame.
+function copy(button) {
+  getSelection().selectAllChildren(button.previousElementSibling);
+  button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  setTimeout(() => (button.textContent = "Copy"), COPIED_MILLISECONDS);
+}
+
+document.addEventListener("click", (event) => {
+  const target = event.target.closest("a, .copy, [data-key], tr[data-op]");
+  if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  noteScroll();
+  const row = target.matches("tr, .source a") && target.closest("tr[data-op]");
+  if (row) choose({ op: row.dataset.op });
+  else if (target.matches(".copy")) copy(target);
+  else if (target.dataset.key) choose({ [target.dataset.key]: target.dataset.value });
+  else {
+    address.push({}, stateOf(target));
+    show();
+  }
+});
+
+document.addEventListener("scroll", ({ target }) => target === shown.parentNode && noteScroll(), true);
+
+document.addEventListener("toggle", () => {
+  const toggled = all(shown, "details").flatMap((each, index) => (each.open === OPEN_AT_FIRST.has(each) ? [] : [index]));
+  address.note({ toggled: toggled.join() });
+}, true);
+
+history.scrollRestoration = "manual";
+address.listen(show);
+show();

@@ -1,8 +1,10 @@
 // One instruction of one warp, phase by phase: a column for each bank and a row for each cycle.
 
-const BANK_CHART = { width: 1100, left: 58, lanes: 20, cycles: 150, axis: 18 };
+// In pixels. The chart is drawn to fit, never scaled, so its labels keep their size.
+const BANK_CHART = { left: 62, lane: 18, axis: 18, cycles: 120, lowestRow: 15, narrowestBank: 15, character: 6.7 };
+const MOST_CYCLES_DRAWN = 8;
+const LANES_PER_ROW = 32;
 const PLAY_MILLISECONDS = 700;
-const MISALIGNED = "The padding misaligns these vectors, which faults on NVIDIA.";
 
 // The lanes of a phase as blocks of adjacent words. Lanes that want the same words share a block.
 function runPhase(access, { warp, instruction, phase }) {
@@ -44,10 +46,10 @@ class BankView {
   constructor(accesses, onPhase, onPoint) {
     Object.assign(this, { accesses, onPhase, onPoint });
     this.tabs = accesses.map((access, index) =>
-      html("button", { type: "button", onclick: () => this.choose(index) }, access.label, conflictBadge(access)));
+      html("button", { type: "button", onclick: () => this.pick(index) }, access.label, conflictBadge(access)));
     this.summary = html("p", { class: "muted" });
     this.steppers = html("div", { class: "steppers" });
-    this.verdict = html("p", { class: "verdict", "aria-live": "polite" });
+    this.verdict = html("p", { class: "phase", "aria-live": "polite" });
     this.chart = html("div", { class: "chart" });
     this.node = html("section", { class: "card banks" },
       html("header", {}, html("h3", {}, "Banks"), html("div", { class: "tabs" }, this.tabs), this.steppers),
@@ -55,13 +57,24 @@ class BankView {
       html("footer", {}, this.summary, html("div", { class: "legend" },
         swatch("var(--good-fill)", "alone on its banks"), swatch("var(--bad-fill)", "in conflict"),
         swatch(`${INK}c0`, "this phase's elements, in the grids"))));
+    new ResizeObserver(oncePerFrame(() => this.node.isConnected && this.draw())).observe(this.chart);
+  }
+
+  restore() {
+    const ways = this.accesses.map((access) => access.ways);
+    this.choose(address.index("access", ways.length) ?? ways.lastIndexOf(Math.max(...ways)));
+  }
+
+  pick(access) {
+    address.push({ access, warp: null, instruction: null, phase: null });
+    this.choose(access);
   }
 
   choose(index) {
     const access = (this.access = this.accesses[index]);
     markChosen(this.tabs, index);
     this.counts = { warp: 1 << access.warps.length, instruction: access.instructions, phase: access.groups.length };
-    this.place = { warp: 0, instruction: 0, phase: 0 };
+    this.place = Object.fromEntries(Object.entries(this.counts).map(([name, count]) => [name, address.index(name, count) ?? 0]));
     this.outputs = {};
     this.play(false);
     this.playButton = button("▶", "Play", () => this.play(!this.timer));
@@ -70,8 +83,7 @@ class BankView {
     this.summary.replaceChildren(
       `Each warp runs ${access.instructions} × `, html("code", {}, access.instruction),
       `, ${access.vector_bits} bits a lane, in ${plural(access.cycles, "cycle")}${ideal}.`,
-      access.assumed ? " * Its lane groups are assumed." : "",
-      access.misaligned ? html("b", { class: "bad" }, ` ${MISALIGNED}`) : "");
+      access.assumed ? " * This model is assumed, not measured." : "");
     this.draw();
   }
 
@@ -87,6 +99,7 @@ class BankView {
     const count = this.counts[name];
     const next = this.place[name] + step;
     this.place[name] = (next + count) % count;
+    address.note({ [name]: this.place[name] || null });
     const outer = { phase: "instruction", instruction: "warp" }[name];
     if (outer && next !== this.place[name]) this.advance(outer, step);
     else this.draw();
@@ -106,10 +119,12 @@ class BankView {
     }
     const run = runPhase(access, place);
     this.verdict.replaceChildren(...this.describe(run));
-    const rows = Math.max(2, access.ways);
-    const rowHeight = clamp(BANK_CHART.cycles / rows, 4, 24);
-    const top = BANK_CHART.lanes + 10 + BANK_CHART.axis;
-    this.chart.replaceChildren(svg("svg", { viewBox: `0 0 ${BANK_CHART.width} ${top + rows * rowHeight + 2}` },
+    const rows = clamp(access.ways, 2, MOST_CYCLES_DRAWN);
+    const rowHeight = clamp(BANK_CHART.cycles / rows, BANK_CHART.lowestRow, 22);
+    const top = Math.ceil(2 ** access.lanes.length / LANES_PER_ROW) * BANK_CHART.lane + 4 + BANK_CHART.axis;
+    const height = top + rows * rowHeight + (access.ways > rows ? BANK_CHART.axis : 0);
+    this.width = Math.max(this.chart.clientWidth - BANK_CHART.left, access.banks * BANK_CHART.narrowestBank);
+    this.chart.replaceChildren(svg("svg", { width: BANK_CHART.left + this.width, height },
       this.laneStrip(run), svg("g", { transform: `translate(0 ${top})` }, this.bankGrid(run, rows, rowHeight))));
     this.onPhase(access, run.offsets);
   }
@@ -126,36 +141,36 @@ class BankView {
 
   laneStrip({ pieces }) {
     const count = 1 << this.access.lanes.length;
-    const width = (BANK_CHART.width - BANK_CHART.left) / count;
+    const width = this.width / Math.min(count, LANES_PER_ROW);
     const lanes = Array.from({ length: count }, (_, lane) => {
       const own = pieces.filter((piece) => piece.lanes.includes(lane));
       const kind = !own.length ? "idle" : own.some((piece) => piece.collides) ? "collides" : "alone";
-      return this.block(`lane ${kind}`, BANK_CHART.left + lane * width, 0, width, BANK_CHART.lanes, lane, own[0]);
+      const [x, y] = [(lane % LANES_PER_ROW) * width, Math.floor(lane / LANES_PER_ROW) * BANK_CHART.lane];
+      return this.block(`lane ${kind}`, BANK_CHART.left + x, y, width, BANK_CHART.lane, lane, own[0]);
     });
-    return [svg("text", { class: "axis", y: BANK_CHART.lanes / 2 }, "lane"), ...lanes];
+    return [svg("text", { class: "axis", y: BANK_CHART.lane / 2 }, "lane"), ...lanes];
   }
 
-  bankGrid({ pieces }, rows, height) {
-    const width = (BANK_CHART.width - BANK_CHART.left) / this.access.banks;
+  bankGrid({ pieces, ways }, rows, height) {
+    const width = this.width / this.access.banks;
     const x = (bank) => BANK_CHART.left + bank * width;
     const columns = Array.from({ length: this.access.banks }, (_, bank) => [
       svg("text", { class: "axis middle", x: x(bank + 0.5), y: -BANK_CHART.axis / 2 }, bank),
       svg("rect", { class: "column", x: x(bank) + 0.5, width: width - 1, height: rows * height }),
     ]);
-    const cycles = Array.from({ length: rows }, (_, row) => row)
-      .filter((row) => height >= 12 || row === 0 || (row + 1) % Math.ceil(rows / 4) === 0)
-      .map((row) => svg("text", { class: "axis", y: (row + 0.5) * height }, `cycle ${row + 1}`));
-    const blocks = pieces.map((piece) => this.block(`word ${piece.collides ? "collides" : "alone"}`,
+    const cycles = Array.from({ length: rows + (ways > rows) }, (_, row) => svg("text", { class: "axis", y: (row + 0.5) * height },
+      row < rows ? `cycle ${row + 1}` : `and ${ways - rows} more cycles`));
+    const blocks = pieces.filter((piece) => piece.cycle < rows).map((piece) => this.block(`word ${piece.collides ? "collides" : "alone"}`,
       x(piece.bank), piece.cycle * height, piece.width * width, height, ranges(piece.lanes), piece));
     return [svg("text", { class: "axis", y: -BANK_CHART.axis / 2 }, "bank"), ...columns.flat(), ...cycles, ...blocks];
   }
 
   block(kind, x, y, width, height, label, piece) {
-    const fits = height >= 9 && `${label}`.length * 6 < width;
+    const fits = `${label}`.length * BANK_CHART.character < width;
     const pointer = piece && { onpointerenter: () => this.onPoint(piece.offset), onpointerleave: () => this.onPoint(-1) };
     return svg("g", { class: kind, ...pointer },
       piece && svg("title", {}, `lane ${ranges(piece.lanes)}: byte ${piece.byte}`),
       svg("rect", { x: x + 0.5, y: y + 0.5, width: width - 1, height: height - 1, rx: 2 }),
-      fits && svg("text", { class: "middle", x: x + width / 2, y: y + height / 2, "font-size": Math.min(10, height - 1) }, label));
+      fits && svg("text", { class: "middle", x: x + width / 2, y: y + height / 2 }, label));
   }
 }

@@ -28,9 +28,8 @@ function swatch(colour, meaning) {
 }
 
 function conflictBadge({ ways, assumed }) {
-  const title = assumed ? "The lane groups of this instruction are assumed" : null;
   const words = ways > 1 ? `${ways}-way` : "no conflicts";
-  return html("span", { class: ways > 1 ? "badge bad" : "badge good", title }, words, assumed && "*");
+  return html("span", { class: ways > 1 ? "badge bad" : "badge good" }, words, assumed && "*");
 }
 
 function markChosen(elements, chosen) {

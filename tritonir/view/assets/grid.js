@@ -1,10 +1,10 @@
 // A zoomable grid. The cells are painted once, a pixel each, and scaled; pointing redraws only an overlay.
 
-const GUTTER = { left: 36, top: 16 };
+const GUTTER = { left: 40, top: 16 };
 const LARGEST_CELL = { width: 72, height: 36 };
-const LABEL_FONT = "10px ui-monospace, SFMono-Regular, Menlo, Consolas, monospace";
-const LABEL_CHARACTER = 5.8;
-const LABEL_HEIGHT = 13;
+const LABEL_FONT = "11px ui-monospace, SFMono-Regular, Menlo, Consolas, monospace";
+const LABEL_CHARACTER = 6.7;
+const LABEL_HEIGHT = 14;
 const MOST_LABELLED_ROWS = 128;
 const INK = "#16181d";
 
@@ -21,26 +21,25 @@ function paintCells(cells) {
 }
 
 class GridView {
-  // `onPoint(element or -1, isClick)` hears of the pointer and the arrow keys.
-  constructor(label, onPoint) {
+  // `onPoint` and `onPin` are given an element or -1. `onMove` hears of zooming and panning.
+  constructor(label, listeners) {
     this.base = html("canvas");
-    this.overlay = html("canvas", { tabindex: 0, role: "img", "aria-label": label });
+    this.overlay = html("canvas", { tabindex: 0, role: "application", "aria-label": label });
     this.node = html("div", { class: "grid" }, this.base, this.overlay);
     this.node.view = this;
-    this.onPoint = onPoint;
+    Object.assign(this, listeners, { pinned: -1 });
     this.marks = { pointed: -1, related: [], touched: [] };
     this.redraw = oncePerFrame(() => this.draw());
     this.listen();
     new ResizeObserver(this.redraw).observe(this.node);
   }
 
-  show(cells) {
+  show(cells, zoom, origin) {
     this.cells = cells;
     this.image = paintCells(cells);
     const last = cells.columns * cells.rows - 1;
     this.labelWidth = LABEL_CHARACTER * Math.max(cells.label(last).length, cells.label(last >> 1).length) + 4;
-    this.zoom = 1;
-    this.origin = { x: 0, y: 0 };
+    Object.assign(this, { zoom: Math.max(1, zoom), origin, cursor: -1 });
     this.draw();
   }
 
@@ -64,12 +63,44 @@ class GridView {
     this.largestZoom = 1.5 * this.labelZoom;
   }
 
-  zoomTo(zoom, x = 0, y = 0) {
+  // Around a place on the screen if one is given, or else with the pinned element in the middle.
+  zoomTo(zoom, x, y) {
+    const pinned = x === undefined ? this.pinnedCell() : -1;
+    [x, y] = [x ?? 0, y ?? 0];
     const anchor = { x: this.origin.x + x / this.wide, y: this.origin.y + y / this.tall };
     this.zoom = clamp(zoom, 1, this.largestZoom);
     this.measure();
     this.origin = { x: anchor.x - x / this.wide, y: anchor.y - y / this.tall };
+    if (pinned >= 0) this.centre(pinned);
+    this.moved();
+  }
+
+  moved() {
+    this.measure();
     this.redraw();
+    this.onMove();
+  }
+
+  // Of the cells that hold copies of the pinned element, the one that was chosen.
+  pinnedCell() {
+    if (this.pinned < 0) return -1;
+    const cells = this.cells.cells(this.pinned);
+    return cells.includes(this.cursor) ? this.cursor : (cells[0] ?? -1);
+  }
+
+  revealPin() {
+    const cell = this.pinnedCell();
+    if (cell < 0) return;
+    const [x, y, width, height] = this.box(cell);
+    if (Math.min(x, y, this.width - x - width, this.height - y - height) > -0.5) return;
+    this.centre(cell);
+    this.moved();
+  }
+
+  centre(cell) {
+    const [x, y, width, height] = this.box(cell);
+    this.origin.x += (x + (width - this.width) / 2) / width;
+    this.origin.y += (y + (height - this.height) / 2) / height;
   }
 
   toggleLabels(x, y) {
@@ -155,18 +186,7 @@ class GridView {
   // `pointed` is an element; `related` and `touched` are lists of them.
   mark(changes) {
     Object.assign(this.marks, changes);
-    if (!this.wide) return;
-    const [cell] = changes.pointed >= 0 ? this.cells.cells(changes.pointed) : [];
-    if (cell !== undefined && this.cursor < 0 && this.scrollTo(cell)) this.redraw();
-    else this.drawMarks();
-  }
-
-  scrollTo(cell) {
-    const [x, y] = this.box(cell);
-    if (x > -this.wide && x < this.width && y > -this.tall && y < this.height) return false;
-    this.origin.x += (x - this.width / 2) / this.wide;
-    this.origin.y += (y - this.height / 2) / this.tall;
-    return true;
+    if (this.wide) this.drawMarks();
   }
 
   box(cell) {
@@ -227,14 +247,17 @@ class GridView {
     return Math.floor(this.origin.y + y / this.tall) * this.cells.columns + Math.floor(this.origin.x + x / this.wide);
   }
 
-  point(cell, isClick = false) {
+  point(cell) {
+    this.onPoint(cell < 0 ? -1 : this.cells.element(cell));
+  }
+
+  pin(cell) {
     this.cursor = cell;
-    this.onPoint(cell < 0 ? -1 : this.cells.element(cell), isClick);
+    this.onPin(cell < 0 ? -1 : this.cells.element(cell));
   }
 
   listen() {
     let dragged = 0;
-    this.cursor = -1;
     build(this.overlay, {
       onpointerdown: (event) => {
         dragged = 0;
@@ -245,27 +268,48 @@ class GridView {
         dragged += Math.abs(event.movementX) + Math.abs(event.movementY);
         this.origin.x -= event.movementX / this.wide;
         this.origin.y -= event.movementY / this.tall;
-        this.redraw();
+        this.moved();
       },
       onpointerleave: () => this.point(-1),
-      onclick: (event) => dragged < 4 && this.point(this.cellAt(event), true),
+      onclick: (event) => {
+        const cell = this.cellAt(event);
+        // The second click of a double click must not take the pin away again.
+        if (dragged < 4 && event.detail < 2) this.pin(cell === this.pinnedCell() ? -1 : cell);
+      },
       ondblclick: (event) => this.toggleLabels(...this.position(event)),
       onwheel: (event) => {
         if (!event.ctrlKey && !event.metaKey) return;
         event.preventDefault();
         this.zoomTo(this.zoom * 2 ** clamp(-event.deltaY / 100, -1, 1), ...this.position(event));
       },
-      onkeydown: (event) => this.step(event),
+      onkeydown: (event) => this.press(event),
     }, []);
   }
 
-  step(event) {
-    const { columns, rows } = this.cells;
-    const move = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
-    if (!move) return;
+  press(event) {
+    const action = {
+      ArrowLeft: () => this.step(-1, 0),
+      ArrowRight: () => this.step(1, 0),
+      ArrowUp: () => this.step(0, -1),
+      ArrowDown: () => this.step(0, 1),
+      Escape: () => this.pin(-1),
+      "+": () => this.zoomTo(this.zoom * 2),
+      "=": () => this.zoomTo(this.zoom * 2),
+      "-": () => this.zoomTo(this.zoom / 2),
+    }[event.key];
+    if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    const cell = this.cursor < 0 ? 0 : clamp(this.cursor + move, 0, columns * rows - 1);
-    if (this.scrollTo(cell)) this.redraw();
-    this.point(cell, true);
+    action();
+  }
+
+  // With no pin, it starts at the element under the pointer, or else at the first in sight.
+  step(across, down) {
+    const { columns, rows } = this.cells;
+    const [pointed = -1] = this.marks.pointed < 0 ? [] : this.cells.cells(this.marks.pointed);
+    const from = this.pinned < 0 ? pointed : this.pinnedCell();
+    const [column, row] = from < 0
+      ? [Math.ceil(this.origin.x), Math.ceil(this.origin.y)]
+      : [(from % columns) + across, Math.floor(from / columns) + down];
+    this.pin(clamp(row, 0, rows - 1) * columns + clamp(column, 0, columns - 1));
   }
 }
