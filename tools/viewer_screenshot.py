@@ -8,16 +8,10 @@ import tempfile
 from pathlib import Path
 
 import tritonir
-from tools.support.browser import chromium, point_at, settle
+from tools.support.browser import open_browser, settle
 from tritonir.view import to_html
 
-_STAGING = """
-    const [stored, shared, operand] = [...document.querySelectorAll(".grid")].map((g) => g.view);
-    [stored, shared, operand].forEach((grid) => (grid.node.style.height = "350px"));
-    document.querySelector(".ops").remove();
-    shared.zoomTo(2);
-    operand.toggleLabels();
-"""
+_VIEW = "#view=buffer-0&pin=9,5&panel1=0,0.3,0,0&panel2=0,1,0,0"
 _KERNEL = Path(__file__).parent.parent / "testdata" / "matmul.ttgir"
 
 
@@ -25,14 +19,16 @@ def main(output):
     text = _KERNEL.read_text().replace(
         "maxPhase = 16, order = [1, 0]", "maxPhase = 4, order = [1, 0]"
     )
-    with tempfile.TemporaryDirectory() as folder, chromium(1440, 890, scale=1.5) as driver:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_browser("chromium", 1440, 1000, scale=1.5) as driver,
+    ):
         page = Path(folder, "page.html")
         page.write_text(to_html(tritonir.parse(text, filename=_KERNEL.name)), encoding="utf-8")
-        driver.get(page.as_uri())
+        driver.get(page.as_uri() + _VIEW)
+        driver.execute_script("all(document, '.grid').forEach((g) => (g.style.height = '300px'))")
+        driver.execute_script("all(document, '.ops').forEach((list) => list.remove())")
         settle(driver)
-        driver.execute_script(_STAGING)
-        settle(driver)
-        point_at(driver, panel=0, cell=9 * 64 + 5)
         driver.save_screenshot(output)
 
 

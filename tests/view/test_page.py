@@ -16,6 +16,7 @@ from tools.support.staging_kernels import conversion_kernel
 from tritonir import view
 from tritonir.analysis.performance.bank_conflicts import shared_accesses
 from tritonir.layouts import Blocked, layout_of
+from tritonir.view.diff_page import diff_page
 from tritonir.view.findings_page import findings_page
 from tritonir.view.grid import Grid
 from tritonir.view.subject import Subject, ranges
@@ -257,13 +258,22 @@ def test_every_view_can_be_read_at_1100_pixels(browser, visit, testdata):
     }
 
 
-def test_a_finding_leads_into_its_kernel_and_back(browser, visit, matmul, testdata):
+def test_a_finding_leads_into_its_kernel_and_back(browser, visit, matmul):
     visit(findings_page(tritonir.check(tritonir.parse(matmul), select="performance")))
     assert faults_of(browser, "findings") == []
     click(browser, ".finding a")
     assert texts(browser, "h1") == ["matmul"] and len(texts(browser, ".panel")) == 3
     browser.back()
     assert texts(browser, "h1") == ["Findings"] and texts(browser, ".panel") == []
+
+
+def test_a_diff_keeps_what_was_opened(browser, visit, matmul, testdata):
+    visit(diff_page(tritonir.diff(testdata / "matmul.ttgir", tritonir.parse(matmul), compile=0)))
+    assert faults_of(browser, "kernel-0") == []
+    click(browser, "summary")
+    browser.execute_async_script("setTimeout(arguments[0], 130)")
+    browser.refresh()
+    assert "ttg.local_" in texts(browser, "details[open] td")[0]
 
 
 @only_in_chromium

@@ -34,7 +34,7 @@ def finding_card(
         "header",
         not is_slow and badge(finding.severity, TONES[finding.severity]),
         tag("h3", finding.rule),
-        parts.place(entry.path, line),
+        tag("span.place", f"{entry.path}:{line}"),
         tag("span.muted", f"in {finding.function}{variants}"),
         op and loop_badge(op),
         is_slow and finding.cost >= 1 and cost_meter(finding.cost, costliest, " cycles lost"),

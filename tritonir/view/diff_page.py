@@ -2,79 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from html import escape
-from importlib.resources import files
+from collections.abc import Iterable, Iterator, Sequence
 
 from tritonir.checks.wording import counted
-from tritonir.diagnostics import printable
 from tritonir.diagnostics.python_sources import PythonSources
 from tritonir.differences import wording
 from tritonir.differences.kernels import KernelDiff
 from tritonir.differences.lines import LineChanges
 from tritonir.differences.session import Diff
-
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_KERNELS_OPEN = 5
+from tritonir.view import parts
+from tritonir.view.frame import Site, render
+from tritonir.view.parts import Child, Html, address, tag
 
 
 def diff_page(result: Diff, most_lines: int | None = None) -> str:
-    sources = PythonSources()
-    body = [f"<h1>tritonir-diff</h1><p>{_text(wording.summary(result))}</p>"]
+    sources, views, links = PythonSources(), {}, []
     for number, kernel in enumerate(each for each in result.kernels if not each.is_same):
-        body.append(f"<details{' open' * (number < _KERNELS_OPEN)}>")
-        body += [*_kernel(kernel, sources, most_lines), "</details>"]
-    body += [f"<p>{_text(each)}</p>" for each in wording.leftovers(result)]
-    style = (files(__package__) / "assets" / "diff.css").read_text(encoding="utf-8")
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"<title>tritonir-diff</title><style>{style}</style></head>\n<body>\n"
-        + "\n".join(body)
-        + "\n</body></html>\n"
-    )
+        views[name := f"kernel-{number}"] = parts.joined(_kernel(kernel, sources, most_lines))
+        detail = counted(len(kernel.lines), "line")
+        links.append(parts.nav_link(address(view=name), tag("code", kernel.after.name), detail))
+    summary, nav = wording.summary(result), [parts.nav_group("Differing", links)]
+    if leftovers := list(wording.leftovers(result)):
+        views["unpaired"] = parts.listed("Not compared", leftovers)
+        count = parts.badge(f"{len(leftovers):,}", "bad")
+        nav.append(parts.nav_link(address(view="unpaired"), tag("b", "Not compared"), None, count))
+    views = views or {"same": tag("p.card.verdict", tag("b.good", summary))}
+    site = Site("Differences", tag("span.muted", summary), nav if len(views) > 1 else None, views)
+    return render("tritonir-diff", [site])
 
 
-def _kernel(kernel: KernelDiff, sources: PythonSources, most_lines: int | None) -> Iterator[str]:
-    yield f"<summary><h2>{_text(wording.title(kernel))}</h2></summary>"
-    yield _table(
-        ("", f"A: {wording.origin(kernel.before)}", f"B: {wording.origin(kernel.after)}"),
-        (_row(name, [old], [new]) for name, old, new in wording.figure_rows(kernel)),
-    )
+def _kernel(kernel: KernelDiff, sources: PythonSources, most_lines: int | None) -> Iterator[Child]:
+    yield parts.heading(wording.title(kernel))
+    sides = f"A: {wording.origin(kernel.before)}", f"B: {wording.origin(kernel.after)}"
+    notes = (tag("p.muted", parts.sentence(note)) for note in kernel.notes)
+    yield tag("section.card.verdict", _figures(sides, wording.figure_rows(kernel)), notes)
     if kernel.cause:
-        yield f'<p class="cause">{wording.CAUSES[kernel.cause.lies]}</p>'
-        rows = (_row(name, [old], [new]) for name, old, new in wording.cause_rows(kernel.cause))
-        yield _table(("", "Triton of A", "Triton of B"), rows)
-    yield from (f"<p>Note: {_text(note)}</p>" for note in kernel.notes)
+        table = _figures(("Triton of A", "Triton of B"), wording.cause_rows(kernel.cause))
+        yield tag("section.card", tag("h3", wording.CAUSES[kernel.cause.lies]), table)
     shown = kernel.lines[:most_lines]
-    yield from (_line(line, sources) for line in shown)
+    yield (_line(line, sources) for line in shown)
     if hidden := len(kernel.lines) - len(shown):
-        yield f"<p>{counted(hidden, 'smaller line')} not shown: --lines 0 shows all</p>"
+        yield tag("p.muted", f"{counted(hidden, 'smaller line')} not shown: --lines 0 shows all")
 
 
-def _line(line: LineChanges, sources: PythonSources) -> str:
-    place, python = wording.heading(line, sources)
+def _line(line: LineChanges, sources: PythonSources) -> Html:
+    (place, python), position = wording.heading(line, sources), line.after or line.before
     rows = (_row(change.topic, *wording.columns(change)) for change in line.changes)
-    ir = f"<details><summary>IR</summary>{_table((), [_row('', *line.ir)])}</details>"
-    code = f"<pre>{_text(python)}</pre>" if python else ""
-    return f"<article><h3>{_text(place)}</h3>{code}{_table((), rows)}{ir * any(line.ir)}</article>"
+    ir = tag("details", tag("summary.muted", "IR"), tag("table.rows.sides", _row("", *line.ir)))
+    return tag(
+        "article.card.finding",
+        tag("h3", place),
+        parts.quoted(position.line, python) if position and python else None,
+        tag("table.rows.sides", rows),
+        any(line.ir) and ir,
+    )
 
 
-def _table(headings: Iterable[str], rows: Iterable[str]) -> str:
-    head = "".join(f'<th scope="col">{_text(heading)}</th>' for heading in headings)
-    return f"<table>{head and f'<tr>{head}</tr>'}{''.join(rows)}</table>"
+def _figures(headings: Sequence[str], rows: Iterable[tuple[str, str, str]]) -> Html:
+    head = tag("tr", (tag("th", heading, scope="col") for heading in ("", *headings)))
+    body = (_row(name, [old], [new]) for name, old, new in rows)
+    return tag("table.rows.sides", tag("thead", head), tag("tbody", body))
 
 
-def _row(name: str, before: list[str], after: list[str]) -> str:
-    cells = "".join(
-        f'<td class="{side * (before != after)}">'
-        + "".join(f"<div>{_text(text)}</div>" for text in texts)
-        + "</td>"
+def _row(name: str, before: list[str], after: list[str]) -> Html:
+    cells = (
+        tag(f"td.{side}" if before != after else "td", (tag("div", text) for text in texts))
         for side, texts in (("before", before), ("after", after))
     )
-    return f'<tr><th scope="row">{_text(name)}</th>{cells}</tr>'
-
-
-def _text(text: str) -> str:
-    return escape(printable(text))
+    return tag("tr", tag("th", name, scope="row"), cells)

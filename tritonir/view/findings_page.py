@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PurePath
 
 from tritonir.checks.kernel import GROUPS
 from tritonir.checks.report import CheckReport, Entry
@@ -49,11 +50,16 @@ def findings_page(report: CheckReport) -> str:
     back = parts.nav_link(address(view="findings"), "← All findings")
     sites = [kernel.site(back) for kernel in kernels.values()]
     links = (
-        parts.nav_link(address(view=next(iter(site.views))), tag("code", site.title), file)
+        parts.nav_link(address(view=next(iter(site.views))), tag("code", site.title), _ending(file))
         for file, site in zip(kernels, sites, strict=True)
     )
     home = Site("Findings", None, [nav, parts.nav_group("Layouts of", links)], views)
     return render("tritonir-check", [home, *sites], scenes.data())
+
+
+def _ending(file: str) -> str:
+    """In a cache, the folder tells a kernel's variants apart."""
+    return str(PurePath(*PurePath(file).parts[-2:]))
 
 
 def _rule_links(entries: list[Entry]) -> Iterator[Html]:

@@ -65,8 +65,8 @@ def _remedies(records: list[Record]) -> Iterator[RenderableType]:
         worst = max(record["cycles"], key=lambda each: each["before"] - each["after"])
         gain = f"{worst['op']} goes from {worst['before']} cycles to {worst['after']}"
         yield Text(printable(f"{record['buffer']}, line {record['line']}: {gain}"))
-        for line in record["texts"].get("IR", record["layout"]).split("\n"):
-            yield Text(printable(f"  {line}"), _GOOD)
+        for where, text in record["texts"].items():
+            yield from (Text(printable(f"  {where}: {line}"), _GOOD) for line in text.split("\n"))
 
 
 def _layouts(records: list[Record]) -> Iterator[RenderableType]:

@@ -34,12 +34,15 @@ class GridView {
     new ResizeObserver(this.redraw).observe(this.node);
   }
 
-  show(cells, zoom, origin) {
+  // `scale` is 1 where labels appear, whatever the window's size, and 0 for the whole tensor.
+  show(cells, scale, origin) {
     this.cells = cells;
     this.image = paintCells(cells);
     const last = cells.columns * cells.rows - 1;
     this.labelWidth = LABEL_CHARACTER * Math.max(cells.label(last).length, cells.label(last >> 1).length) + 4;
-    Object.assign(this, { zoom: Math.max(1, zoom), origin, cursor: -1 });
+    Object.assign(this, { zoom: 1, origin: { x: 0, y: 0 }, cursor: -1 });
+    this.measure();
+    Object.assign(this, { zoom: clamp(scale * this.labelZoom, 1, this.largestZoom), origin });
     this.draw();
   }
 

@@ -37,28 +37,28 @@ class Panel {
   }
 
   restore() {
-    const [stored = this.isStoredAtFirst, zoom = 1, x = 0, y = 0] = address.numbers(this.key);
-    this.arrange(Boolean(stored) && this.canStore, zoom, { x, y });
+    const [stored = this.isStoredAtFirst, scale = 0, x = 0, y = 0] = address.numbers(this.key);
+    this.arrange(Boolean(stored) && this.canStore, scale, { x, y });
   }
 
   remember() {
-    const { zoom, origin } = this.grid;
+    const { zoom, labelZoom, origin } = this.grid;
     const isAsAtFirst = zoom === 1 && this.isStored === this.isStoredAtFirst;
-    const numbers = [Number(this.isStored), Math.ceil(zoom * 100) / 100, origin.x.toFixed(2), origin.y.toFixed(2)];
+    const numbers = [this.isStored, zoom > 1 && (zoom / labelZoom).toPrecision(3), origin.x.toFixed(2), origin.y.toFixed(2)];
     address.note({ [this.key]: isAsAtFirst ? null : numbers.map(Number).join() });
   }
 
   rearrange(isStored) {
-    this.arrange(isStored, 1, { x: 0, y: 0 });
+    this.arrange(isStored, 0, { x: 0, y: 0 });
     this.remember();
   }
 
-  arrange(isStored, zoom, origin) {
+  arrange(isStored, scale, origin) {
     const cells = isStored ? new StoredCells(this.layout) : new TensorCells(this.layout);
     this.isStored = isStored;
     markChosen(this.modes, Number(isStored));
     this.legend.replaceChildren(...cells.legend.map(([colour, meaning]) => swatch(colour, meaning)));
-    this.grid.show(cells, zoom, origin);
+    this.grid.show(cells, scale, origin);
   }
 
   elementOf(id) {
