@@ -66,6 +66,14 @@ def test_a_versions_spelling_is_no_change(text_of, version):
     assert str(module) != new and compared(str(module), new).is_same
 
 
+def test_an_old_op_that_the_newest_triton_still_reads(text_of):
+    old, new = (
+        edited(text_of("vector_add"), "tt.return", f"{barrier}\ntt.return")
+        for barrier in ("gpu.barrier", "ttg.barrier all")
+    )
+    assert compared(old, new).is_same
+
+
 def test_a_hint_counts_where_it_changes_the_width(text_of):
     module = tritonir.parse(text_of("vector_add"))
     tritonir.run_passes(module, ["buffer-ops"])
@@ -104,7 +112,7 @@ def test_only_ops_without_effects_may_change_places(text_of):
         return compared(text_of("gluon/prefetched"), module)
 
     assert swapped("arith.constant", "tt.make_range").is_same
-    assert not swapped("ttg.async_wait", "ttg.local_load").is_same
+    assert not swapped("ttg.async_commit_group", "ttg.async_wait").is_same
 
 
 def test_a_value_of_a_later_block_is_told_from_its_neighbour():

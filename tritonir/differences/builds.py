@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 from tritonir import syntax
@@ -29,24 +30,28 @@ _REGISTERS_PER_LANE, _REGISTER_STEP, _MOST_WARPS = 512, 8, 16
 
 @dataclass(frozen=True)
 class Build:
-    """`given` is the IR as it was read. `module` is its TTGIR, if known, in the newest spelling.
+    """`module` is the job's IR, or the TTGIR made from that, in the newest spelling.
 
     `assembly` is AMD's, or NVIDIA's once the `cubin` has been disassembled.
     """
 
-    given: Module
+    job: Job
     module: Module
     metadata: Mapping[str, Any]
+    has_positions: bool
     figures: Figures = field(default_factory=dict)
     assembly: str | None = None
     cubin: bytes | None = None
 
     @classmethod
     def of(cls, job: Job) -> Build:
-        module = job.module()
-        assert module is not None
-        build = cls(module, in_newest_spelling(module), job.metadata())
-        return build._with_code(*job.machine_code())
+        module = in_newest_spelling(partial(_read, job))
+        has_positions = any(op.loc and op.loc.position for op in module.walk())
+        return cls(job, module, job.metadata(), has_positions)._with_code(*job.machine_code())
+
+    @cached_property
+    def given(self) -> Module:
+        return _read(self.job)
 
     @property
     def has_code(self) -> bool:
@@ -56,7 +61,7 @@ class Build:
     def code(self) -> object:
         """Equal for two builds that have the same instructions."""
         if self.cubin:
-            return section(self.cubin, f".text.{self.given.kernel.name}".encode())
+            return section(self.cubin, f".text.{self.module.kernel.name}".encode())
         lines = (self.assembly or "").partition(".amdgpu_metadata")[0].split("\n")
         return [
             line.partition(";")[0].rstrip()
@@ -82,7 +87,9 @@ class Build:
     def with_compiled(self, target: Target, made: Mapping[str, Any], shared_bytes: int) -> Build:
         module = self.module
         if target_of(module) != target:
-            module = in_newest_spelling(syntax.parse(made["ttgir"], filename=module.filename))
+            module = in_newest_spelling(
+                partial(syntax.parse, made["ttgir"], filename=module.filename)
+            )
         build = replace(self, module=module)
         return build._with_code(made.get("amdgcn"), made.get("cubin"), shared_bytes)
 
@@ -103,9 +110,18 @@ class Build:
             registers, spills, _ = figures_of(None, cubin, shared_bytes)
             allotted = -(-max(registers, 1) // _REGISTER_STEP) * _REGISTER_STEP
             occupancy = min(_REGISTERS_PER_LANE // allotted, _MOST_WARPS)
-            count = len(section(cubin, f".text.{self.given.kernel.name}".encode())) // _SASS_BYTES
+            count = len(section(cubin, f".text.{self.module.kernel.name}".encode())) // _SASS_BYTES
         else:
             return build
         figures = {"registers": registers, "spills": spills, "occupancy": occupancy}
         figures |= {"shared_bytes": shared_bytes, "instructions": count}
         return replace(build, figures=figures)
+
+
+def _read(job: Job) -> Module:
+    """A copy, if the job holds the user's own module."""
+    module = job.module()
+    assert module is not None
+    if module is job.held:
+        return syntax.parse(str(module), filename=module.filename, version=module.version)
+    return module

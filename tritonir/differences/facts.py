@@ -67,6 +67,7 @@ class Facts:
         self.ir_lines: dict[Line, list[int]] = defaultdict(list)
         self.positions: dict[Line, SourcePosition] = {}
         self.loops: dict[Operation, set[Line]] = defaultdict(set)
+        self._origins: dict[str, _Origin] = {}
         self._places: dict[Operation, tuple[Line, int]] = {}
         for function in module.functions:
             self._visit(function.op, None, 0, by_line)
@@ -81,7 +82,7 @@ class Facts:
         return self._places.get(op, (NOWHERE,))[0]
 
     def _visit(self, op: Operation, loop: Operation | None, depth: int, by_line: bool) -> None:
-        position = user_position(op) if by_line else None
+        position, variable = self._origin_of(op) if by_line else (None, None)
         line = Line.of(position)
         self._places[op] = line, depth
         if op.line and op.name != "arith.constant":
@@ -90,14 +91,24 @@ class Facts:
             self.positions.setdefault(line, position)
         if kind := _kind(op):
             self.kinds[line].append(kind)
-            if op.loc and op.loc.name:
-                self.variables[line].add(op.loc.name)
+            self.variables[line].update([variable] if variable else ())
         if op.name in LOOPS:
             loop, depth = op, depth + 1
         if loop:
             self.loops[loop].add(line)
         for inner in (each for region in op.regions for block in region.blocks for each in block):
             self._visit(inner, loop, depth, by_line)
+
+    def _origin_of(self, op: Operation) -> _Origin:
+        """Most ops share a location with others. One with no position takes its parent's."""
+        if op.loc is None:
+            return user_position(op), None
+        if op.loc.text in self._origins:
+            return self._origins[op.loc.text]
+        origin = user_position(op), op.loc.name
+        if op.loc.position:
+            self._origins[op.loc.text] = origin
+        return origin
 
     def _note_all(self, notes: Iterator[_Note]) -> list[_Note]:
         listed = list(notes)
@@ -108,6 +119,7 @@ class Facts:
         return listed
 
 
+_Origin = tuple[SourcePosition | None, str | None]
 _Note = tuple[Operation, str, str, int]
 
 

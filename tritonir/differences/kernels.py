@@ -11,6 +11,7 @@ from tritonir.differences.builds import Build, Figures
 from tritonir.differences.causes import Cause, cause_of, compiled_by
 from tritonir.differences.lines import LineChanges, changed_lines
 from tritonir.differences.meaning import first_unlike
+from tritonir.ir.collection import collecting_seldom
 from tritonir.runtime.installed import installed_triton
 from tritonir.runtime.worker import JobFailed
 from tritonir.targets import Target, target_of
@@ -78,6 +79,7 @@ class Compiling(NamedTuple):
     target: Target | None
 
 
+@collecting_seldom()
 def diff_kernel(first: Job, second: Job, compiling: Compiling | None = None) -> KernelDiff:
     """Triton is used only with `compiling`."""
     builds, notes, cause = [Build.of(first), Build.of(second)], list[str](), None
@@ -94,14 +96,14 @@ def diff_kernel(first: Job, second: Job, compiling: Compiling | None = None) -> 
     figures = [build.figures if has_code else build.estimated_figures() for build in builds]
     sides = [
         Side(
-            b.given.kernel.name,
+            b.module.kernel.name,
             job.file,
             b.metadata.get("triton_version"),
             own if all(figures) else {},
         )
         for job, b, own in zip((first, second), builds, figures, strict=True)
     ]
-    same_code = (old.code, old.figures) == (new.code, new.figures) if has_code else None
+    same_code = (old.figures == new.figures and old.code == new.code) if has_code else None
     result = KernelDiff(sides[0], sides[1], not unlike, same_code, cause=cause, notes=notes)
     result.is_complete = bool(compiling or (old.assembly and new.assembly))
     if not result.is_same:
@@ -112,7 +114,7 @@ def diff_kernel(first: Job, second: Job, compiling: Compiling | None = None) -> 
 def _completed(
     builds: list[Build], compiling: Compiling, notes: list[str]
 ) -> tuple[list[Build], Cause | None]:
-    own = [target_of(build.given) for build in builds]
+    own = [target_of(build.module) for build in builds]
     target = compiling.target or own[0] or own[1]
     if not compiling.tritons and all(build.has_code for build in builds):
         return builds, None

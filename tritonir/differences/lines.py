@@ -13,7 +13,7 @@ from tritonir.differences.facts import USUAL_TRIPS, Fact, Facts, Line
 from tritonir.differences.listing import Listing, read_listing
 from tritonir.differences.pairing import overlap
 from tritonir.differences.statements import Statement, paired_statements
-from tritonir.ir import Module, Operation
+from tritonir.ir import Operation
 
 TOPICS = (
     *("loop", "instructions", "access", "pipelining", "conversion"),
@@ -73,7 +73,7 @@ def changed_lines(
     first: Build, second: Build, unlike: tuple[Operation, Operation] | None
 ) -> list[LineChanges]:
     """Largest first. `unlike` are the first ops at which the two modules part."""
-    by_line = _has_positions(first.given) and _has_positions(second.given)
+    by_line = first.has_positions and second.has_positions
     with_code = bool(first.assembly and second.assembly)
     old, new = (_Side(build, by_line=by_line, with_code=with_code) for build in (first, second))
     found = [_in_statement(old, new, each) for each in paired_statements(old.facts, new.facts)]
@@ -93,10 +93,6 @@ def _where_they_part(old: _Side, new: _Side, ops: tuple[Operation, Operation]) -
         phrases.append({f"line {op.line} of the IR: {shown:.300}": 1})
         positions.append(side.facts.positions.get(side.facts.line_of(op)))
     return LineChanges(positions[0], positions[1], 1, [Change("first unlike", *phrases)], ir)
-
-
-def _has_positions(module: Module) -> bool:
-    return any(op.loc and op.loc.position for op in module.walk())
 
 
 def _matched_loops(facts: Facts, listing: Listing) -> Iterator[tuple[Operation, set[int]]]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from tritonir import dialects, syntax
+from tritonir import dialects
 from tritonir.analysis.performance.coalescing import global_accesses
 from tritonir.diagnostics import TritonIRError
 from tritonir.dialects.table import VERSIONS
@@ -27,6 +27,7 @@ from tritonir.ir import (
 )
 from tritonir.layouts import LayoutError, layout_of
 from tritonir.transforms.migrate import migrate
+from tritonir.transforms.migrate.step import possible_versions
 
 _WIDTH_HINT = "contiguity"
 # Names, and what Triton works out from the rest of the module.
@@ -38,14 +39,15 @@ _COMMUTING = re.compile(r"arith\.(add|mul|and|x?or|(min|max)[su])[if]")
 _NAME_OR_LOCATION = re.compile(r"[%#^][\w$.-]+|\bloc\(.*")
 
 
-def in_newest_spelling(module: Module) -> Module:
-    """A copy. One that the newest Triton could not express keeps its own spelling."""
-    if module.version == VERSIONS[-1]:
+def in_newest_spelling(read: Callable[[], Module]) -> Module:
+    """`read` gives a new copy. One that the newest Triton cannot express keeps its spelling."""
+    module = read()
+    if possible_versions(module) == {VERSIONS[-1]}:
         return module
-    copy = syntax.parse(str(module), filename=module.filename, version=module.version)
-    with contextlib.suppress(TritonIRError):
-        migrate(copy, VERSIONS[-1])
-        return copy
+    try:
+        migrate(module, VERSIONS[-1])
+    except TritonIRError:
+        return read()
     return module
 
 

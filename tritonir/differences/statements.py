@@ -20,26 +20,38 @@ class Statement(NamedTuple):
     after: list[Line]
 
 
+class _Balance(NamedTuple):
+    lost: Counter[str]
+    gained: Counter[str]
+
+
 def paired_statements(old: Facts, new: Facts) -> list[Statement]:
     """Tritons differ in the line that they give to an op of a statement that has several.
 
     So lines are joined where one has lost the ops that its neighbour has gained.
     """
-    found: list[Statement] = []
+    found: list[tuple[Statement, _Balance]] = []
     for each in _paired_lines(old, new):
+        balance = _balance(each, old, new)
         for index in reversed(range(max(len(found) - _LONGEST_STATEMENT, 0), len(found))):
-            if _belong_together(found[index], each, old, new):
-                other = found.pop(index)
+            other, its_balance = found[index]
+            if _cancel(balance, its_balance) and _may_be_one(each, other, old, new):
+                del found[index]
                 each = Statement(*(sorted(a + b) for a, b in zip(other, each, strict=True)))
-        found.append(each)
-    return [*found, Statement([NOWHERE], [NOWHERE])]
+                balance = _balance(each, old, new)
+        found.append((each, balance))
+    return [*(each for each, _ in found), Statement([NOWHERE], [NOWHERE])]
 
 
-def _belong_together(one: Statement, other: Statement, old: Facts, new: Facts) -> bool:
-    (lost, gained), (lost_too, gained_too) = (_balance(each, old, new) for each in (one, other))
-    moved = (lost & gained_too).total() + (gained & lost_too).total()
-    if not moved or 2 * moved < min((lost + gained).total(), (lost_too + gained_too).total()):
+def _cancel(one: _Balance, other: _Balance) -> bool:
+    """Whether each other's gains make up half of the smaller change."""
+    if not ((one.lost and other.gained) or (one.gained and other.lost)):
         return False
+    least = min(each.lost.total() + each.gained.total() for each in (one, other))
+    return least <= 2 * ((one.lost & other.gained).total() + (one.gained & other.lost).total())
+
+
+def _may_be_one(one: Statement, other: Statement, old: Facts, new: Facts) -> bool:
     names = [_names(each, old, new) for each in (one, other)]
     lines = [*one.before, *one.after, *other.before, *other.after]
     sides = [one.before + other.before, one.after + other.after]
@@ -50,9 +62,9 @@ def _belong_together(one: Statement, other: Statement, old: Facts, new: Facts) -
     )
 
 
-def _balance(statement: Statement, old: Facts, new: Facts) -> tuple[Counter[str], Counter[str]]:
+def _balance(statement: Statement, old: Facts, new: Facts) -> _Balance:
     before, after = _kinds(old, statement.before), _kinds(new, statement.after)
-    return before - after, after - before
+    return _Balance(before - after, after - before)
 
 
 def _kinds(facts: Facts, lines: Iterable[Line]) -> Counter[str]:
