@@ -57,7 +57,7 @@ def test_no_access_is_left_for_registers_where_shared_memory_limits_the_waves(ma
 def test_a_loss_that_nothing_mends_is_reported_and_costs_no_access(matmul):
     _, context, compilations = weighed(matmul, lambda _: 3)
     assert [r.status for r in context.remarks if r.status != "converted"] == ["note"]
-    assert "occupancy of 3" in context.summaries[0] and compilations <= 17
+    assert "occupancy of 3" in context.summaries[0] and compilations <= 21
 
 
 def test_the_command_mends_a_real_kernels_spills(corpus, tmp_path):

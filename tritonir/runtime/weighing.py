@@ -37,10 +37,10 @@ class TritonScales:
             return None
         stats = compiled.stats
         converted = sum(op.name.startswith("amdg.buffer_") for op in module.walk())
-        occupancy = stats.occupancy or 0
-        is_lightest = not stats.spills and occupancy >= _MOST_WAVES[compiled.target.warp_size]
+        occupancy, waves = stats.occupancy or 0, waves_per_simd(compiled)
+        is_lightest = not stats.spills and waves >= _MOST_WAVES[compiled.target.warp_size]
         spills = stats.vector_spills, stats.scalar_spills
-        return Weight(occupancy, waves_per_simd(compiled), *spills, converted, is_lightest)
+        return Weight(occupancy, waves, *spills, converted, is_lightest)
 
 
 def waves_per_simd(compiled: CompiledModule) -> float:

@@ -5,7 +5,7 @@ Nothing short of LLVM predicts them: one scheduling barrier can move the count b
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -16,8 +16,8 @@ from tritonir.ir import Function, Module
 from tritonir.transforms.addressing.buffer_ops.restraints import Restraint
 from tritonir.transforms.framework.base import Scales, Weight
 
-_MOST_COMPILATIONS = 16
-_MOST_FLIPPED = 4
+_MOST_COMPILATIONS = 20
+_MOST_ALONE = 3
 # With fewer, summed over its accesses, no kernel of the corpus is short of registers.
 _FEWEST_ELEMENTS_PER_THREAD = 16
 
@@ -34,7 +34,6 @@ class Setback(NamedTuple):
 
     waves: float
     vector_spills: int
-    accesses: int
     spills: int
     occupancy: int
 
@@ -80,8 +79,7 @@ def weigh(module: Module, convert: Convert, scales: Scales) -> Weighed:
         now = _setback(weight, stock)
         if not (now.is_felt or now.occupancy) or len(compiled) >= _MOST_COMPILATIONS:
             break
-        fewest = min(weight.converted, stock.converted) if now.is_felt else weight.converted
-        trial = attempt(change(best), 0 if now.is_grave else fewest)
+        trial = attempt(change(best), 0 if now.is_felt else weight.converted)
         if trial and _is_better(trial, weight, stock):
             best, weight = change(best), trial
     why = f"with every access converted, the kernel has {_compared(first, stock)}"
@@ -90,23 +88,22 @@ def weigh(module: Module, convert: Convert, scales: Scales) -> Weighed:
 
 
 def _is_better(trial: Weight, present: Weight, stock: Weight) -> bool:
-    """For scalar spills nothing graver is given up, and an access only if that ends them."""
+    """Waves are not bought with spills. Scalar spills cost nothing graver, and an access only if
+    that ends them.
+    """
     new, old = _setback(trial, stock), _setback(present, stock)
     if new[:2] != old[:2]:
-        return new < old
+        return new < old and (new.spills <= old.spills or new.waves == old.waves)
     keeps_gains = not _setback(trial, present).is_grave
     return new < old and keeps_gains and (trial.converted >= present.converted or not new.is_felt)
 
 
 def _changes(kernel: Function) -> Iterator[Callable[[Restraint], Restraint]]:
-    """Those that keep every conversion come first. Triton converts little of a large tensor."""
+    """Those that keep every conversion come first."""
     origins = PointerOrigins(kernel)
     used = [i for access in accesses_of(kernel) for i in origins.arguments(access.pointers)]
     arguments = sorted(set(used), key=lambda index: (-used.count(index), index))
     every = frozenset(arguments)
-    large = frozenset(
-        i for i in arguments if "tt.pointer_range" not in kernel.argument_attributes(i)
-    )
     yield lambda old: old._replace(fences="masked")
     yield lambda old: old._replace(flipped=every)
     yield lambda old: old._replace(flipped=every, fences="masked")
@@ -114,19 +111,20 @@ def _changes(kernel: Function) -> Iterator[Callable[[Restraint], Restraint]]:
     yield lambda old: old._replace(fences="none")
     yield lambda old: old._replace(versions=False)
     yield lambda old: old._replace(versions=False, fences="masked")
-    for index in arguments[:_MOST_FLIPPED]:
-        yield partial(_flipping, index)
-    yield from (partial(_leaving, {index}) for index in arguments if index in large)
-    yield partial(_leaving, large)
-    yield from (partial(_leaving, {index}) for index in reversed(arguments) if index not in large)
-    yield from (partial(_flipping, index) for index in arguments[_MOST_FLIPPED:])
+    yield from (partial(_flipping, index) for index in arguments[:_MOST_ALONE])
+    # Triton converts little of a large tensor, so those go first, the least used before the rest.
+    large = [i for i in arguments if "tt.pointer_range" not in kernel.argument_attributes(i)]
+    for group in (large[::-1], [i for i in reversed(arguments) if i not in large]):
+        half = len(group) // 2
+        parts = [[index] for index in group[:_MOST_ALONE]] + [group[:half], group[half:], group]
+        yield from (partial(_leaving, frozenset(part)) for part in parts)
 
 
 def _flipping(index: int, old: Restraint) -> Restraint:
     return old._replace(flipped=old.flipped ^ {index})
 
 
-def _leaving(arguments: Set[int], old: Restraint) -> Restraint:
+def _leaving(arguments: frozenset[int], old: Restraint) -> Restraint:
     return old._replace(left=old.left | arguments)
 
 
@@ -134,7 +132,6 @@ def _setback(ours: Weight, stock: Weight) -> Setback:
     return Setback(
         max(0, stock.waves - ours.waves),
         max(0, ours.vector_spills - stock.vector_spills),
-        max(0, stock.converted - ours.converted),
         max(0, ours.scalar_spills + ours.vector_spills - stock.scalar_spills - stock.vector_spills),
         max(0, stock.occupancy - ours.occupancy),
     )
