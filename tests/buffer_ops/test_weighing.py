@@ -14,7 +14,7 @@ def weighed(path, waves_of, options="", most=8):
     def scales(module, *, with_stock_pass):
         compiled.append(module)
         occupancy = 4 if with_stock_pass else waves_of(str(module))
-        return Weight(occupancy, min(occupancy, most), 0, 0, 0, False)
+        return Weight(occupancy, min(occupancy, most), 0, 0, False)
 
     module, context = tritonir.load(path), tritonir.PassContext(scales=scales)
     tritonir.run_passes(module, f"buffer-ops{{guard=launch {options}}}", context)

@@ -245,13 +245,13 @@ def test_a_wide_kernel_is_weighed_with_the_options_of_its_launch(gather, monkeyp
     weigh, seen = TritonScales.__call__, []
 
     def watched(scales, module, **named):
-        seen.append((scales.options["waves_per_eu"], weigh(scales, module, **named).converted))
+        seen.append((scales.options["waves_per_eu"], weigh(scales, module, **named).vector_spills))
 
     monkeypatch.setattr(TritonScales, "__call__", watched)
     tensors = host.zeros(N)[0], host.zeros(N)[0]
     with use_passes(GUARDED):
         gather.warmup(*tensors, 2, BLOCK=8 * N, num_warps=1, waves_per_eu=2, grid=(1,))
-    assert seen == [(2, 2)]
+    assert seen == [(2, 0)]
 
 
 def test_a_tensor_that_hides_its_storage_fails_the_condition_on_it(gather):

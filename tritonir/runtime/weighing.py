@@ -36,11 +36,10 @@ class TritonScales:
         except TritonIRError:
             return None
         stats = compiled.stats
-        converted = sum(op.name.startswith("amdg.buffer_") for op in module.walk())
         occupancy, waves = stats.occupancy or 0, waves_per_simd(compiled)
         is_lightest = not stats.spills and waves >= _MOST_WAVES[compiled.target.warp_size]
         spills = stats.vector_spills, stats.scalar_spills
-        return Weight(occupancy, waves, *spills, converted, is_lightest)
+        return Weight(occupancy, waves, *spills, is_lightest)
 
 
 def waves_per_simd(compiled: CompiledModule) -> float:

@@ -70,8 +70,9 @@ class Weight(NamedTuple):
     waves: float
     vector_spills: int
     scalar_spills: int
-    converted: int
     is_lightest: bool
+    converted: int = 0
+    """How many accesses, which is for the pass to say."""
 
 
 class Scales(Protocol):

@@ -8,7 +8,7 @@ from tritonir.transforms.framework.base import Weight
 
 def scales(module, *, with_stock_pass):
     waves = 3 if module.walk("amdg.buffer_store") else 4
-    return Weight(waves, waves, 0, 0, 0, is_lightest=False)
+    return Weight(waves, waves, 0, 0, is_lightest=False)
 
 
 @dataclass(frozen=True)
