@@ -38,12 +38,8 @@ class Setback(NamedTuple):
     occupancy: int
 
     @property
-    def is_grave(self) -> bool:
-        return bool(self.waves or self.vector_spills)
-
-    @property
     def is_felt(self) -> bool:
-        return self.is_grave or self.spills > 0
+        return bool(self.waves or self.vector_spills or self.spills)
 
 
 class Weighed(NamedTuple):
@@ -88,13 +84,13 @@ def weigh(module: Module, convert: Convert, scales: Scales) -> Weighed:
 
 
 def _is_better(trial: Weight, present: Weight, stock: Weight) -> bool:
-    """Waves are not bought with spills. Scalar spills cost nothing graver, and an access only if
-    that ends them.
+    """Waves are not bought with spills. Scalar spills are not traded for vector ones, and cost an
+    access only if that ends them.
     """
     new, old = _setback(trial, stock), _setback(present, stock)
     if new[:2] != old[:2]:
         return new < old and (new.spills <= old.spills or new.waves == old.waves)
-    keeps_gains = not _setback(trial, present).is_grave
+    keeps_gains = trial.vector_spills <= present.vector_spills
     return new < old and keeps_gains and (trial.converted >= present.converted or not new.is_felt)
 
 
