@@ -3,6 +3,9 @@
 These need a process of their own, with the stand-in HIP library: test_jit.py starts it.
 """
 
+from contextlib import nullcontext
+from functools import partial
+
 import numpy as np
 import pytest
 import triton
@@ -52,6 +55,18 @@ def test_each_launch_runs_a_variant_whose_condition_it_meets():
     assert "% 4 == 0" in aligned.condition
     assert "== 1001" in static.facts[0] and "== 24" in fixed_period.facts[0]
     assert "==" not in " ".join(general.facts) and "division by multiplying" in general.facts
+
+
+def test_a_diff_of_caches_pairs_a_variant_with_its_stock_kernel(tmp_path, monkeypatch):
+    for name, context in (("A", nullcontext), ("B", partial(tritonir.accelerate, choose="model"))):
+        monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / name))
+        repeat.device_caches.clear()
+        with context():
+            assert added(1001, 24) == {1}
+    result = tritonir.diff(tmp_path / "A", tmp_path / "B")
+    variant, *_, stock = result.kernels
+    assert stock.is_same and not result.only_after
+    assert variant.after.figures["instructions"] < variant.before.figures["instructions"]
 
 
 def test_the_cap_covers_all_that_triton_compiles_from_one_kernel():

@@ -170,7 +170,8 @@ def _costs(module: Module) -> Iterator[_Note]:
 def _settings(module: Module) -> Iterator[_Note]:
     kernel = module.kernel
     for name, attribute in attributes_of(module.op).items() if module.op else ():
-        yield kernel.op, "settings", f"{name} = {str(attribute).partition(' : ')[0]}", 64
+        text = f"{name} = {attribute}".partition(" : ")[0].removesuffix(" = unit")
+        yield kernel.op, "settings", text, 64
     for name in sorted(attributes_of(kernel.op).keys() - _SIGNATURE):
         yield kernel.op, "settings", f"{name} = {kernel.op.attributes[name]}", 1
     for value in kernel.arguments:

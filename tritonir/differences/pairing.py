@@ -13,6 +13,7 @@ from typing import NamedTuple
 from tritonir.checks.sources.jobs import Job
 from tritonir.differences.meaning import without_names
 from tritonir.launches.conditions import GUARD_ATTRIBUTE
+from tritonir.transforms.guards.binding import VARIANT_MARK
 
 _HEADER = re.compile(r'tt\.func public @"?([^\s("]+)"?\((.*)')
 _PARAMETER = re.compile(r"%[^\s:]+: (!?[\w.]+(?:<\w+)?)[^%{]*(?:\{(tt\.[^}]*)\})?")
@@ -51,9 +52,8 @@ class Entry(NamedTuple):
         counts = Counter(_OP.findall(text))
         ops = frozenset((op, n) for op, count in counts.items() for n in range(count))
         digest = zlib.crc32(without_names(text).encode(errors="replace"))
-        return cls(
-            job, name, path.name, types, settings, sizes, ops, digest, GUARD_ATTRIBUTE in text
-        )
+        is_variant = GUARD_ATTRIBUTE in text or VARIANT_MARK in text
+        return cls(job, name, path.name, types, settings, sizes, ops, digest, is_variant)
 
     def likeness(self, other: Entry) -> float:
         """From 0 to 1. Each setting that differs halves it."""

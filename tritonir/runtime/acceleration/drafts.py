@@ -8,7 +8,7 @@ from tritonir import syntax
 from tritonir.analysis.addresses.accesses import accesses_of
 from tritonir.analysis.integers.axis_info import AxisAnalysis
 from tritonir.analysis.integers.axis_rules import step_of
-from tritonir.ir import Module, PointerType
+from tritonir.ir import Module, PointerType, UnitAttr
 from tritonir.launches.conditions import GUARD_ATTRIBUTE, launch_condition
 from tritonir.rewrite import constant_value
 from tritonir.runtime.acceleration.host import Config, Host
@@ -18,6 +18,7 @@ from tritonir.transforms.accelerate import Accelerate
 from tritonir.transforms.accelerate.subject import Plan
 from tritonir.transforms.accelerate.widths import VECTOR_BYTES, width_of
 from tritonir.transforms.framework.base import PassContext
+from tritonir.transforms.guards.binding import VARIANT_MARK
 
 _WIDE_ENOUGH_BYTES = 8
 _SUMMARIES = {
@@ -71,6 +72,7 @@ def draft(host: Host, text: str, config: Config, plan: Plan, *, versions: bool =
         check = condition.python_source(arguments, [f"g[{axis}]" for axis in range(3)])
     # The dispatcher checks it, and later passes must not take it for theirs.
     module.kernel.op.remove_attribute(GUARD_ATTRIBUTE)
+    (module.op or module.kernel.op).set_attribute(VARIANT_MARK, UnitAttr())
     module.header.clear()
     said = [(remark.reason, remark.diagnostic.message) for remark in context.remarks]
     facts = [message for reason, message in said if reason in ("constant", "aligned")]

@@ -13,6 +13,7 @@ from tritonir.rewrite.dead_code import erase_unneeded
 from tritonir.transforms.guards.kernel_checks import KernelChecks
 
 FALLBACK_MARK = "tritonir.fallback"
+VARIANT_MARK = "tritonir.variant"
 
 
 class Guard:
