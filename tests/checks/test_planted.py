@@ -30,6 +30,7 @@ def test_the_fault_is_an_error_and_its_twin_is_clean(name):
     ("name", "size"),
     [
         ("step_of_a_carried_pointer", "2^31 elements"),
+        ("offset_carried_for_a_million_trips", "2^31 elements"),
         ("early_return_on_a_product", "2^31 elements"),
         ("unsigned_page", "2^32 elements"),
     ],

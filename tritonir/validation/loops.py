@@ -22,6 +22,7 @@ _MOST_UNROLLED_WHILE = 12
 
 class Values(Protocol):
     def at(self, element: Element) -> Term: ...
+    def probe(self, element: Element) -> Term: ...
     def scalar(self, value: Value, scope: Scope) -> Term: ...
     def opaque(
         self, element: Element, what: str, limits: tuple[int, int] | None = None
@@ -178,7 +179,7 @@ class Loops:
             probe = element._replace(scope=outside.inside(trip))
             self._probing.add(element.value)
             try:
-                own, after = self._values.at(probe), self._values.at(probe.of(following))
+                own, after = map(self._values.probe, (probe, probe.of(following)))
             finally:
                 self._probing.remove(element.value)
             step = _bare(after, element.value) - own

@@ -89,6 +89,14 @@ class Program:
                 self._asking.pop()
         return self._terms[element]
 
+    def probe(self, element: Element) -> Term:
+        """As `at`, for an element that is no source of the one being worked out."""
+        self._asking.append([])
+        try:
+            return self.at(element)
+        finally:
+            self._asking.pop()
+
     def scalar(self, value: Value, scope: Scope) -> Term:
         return self.at(Element(value, (), scope))
 
