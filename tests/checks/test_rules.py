@@ -172,3 +172,25 @@ def test_the_known_bugs_and_their_twins(shared):
         assert {error.rule for error in bug.errors} == {row["kind"]}
         assert all(str(error.position.line) in row["lines"].split(",") for error in bug.errors)
         assert twin.findings == [] and not twin.undecided
+
+
+def test_a_race_names_the_lane_and_both_values():
+    @triton.jit
+    def kernel(out):
+        i = tl.arange(0, 4)
+        tl.store(out + tl.program_id(0) * 3 + i, tl.program_id(0) * 10 + i)
+
+    with pytest.raises(CheckError) as raised:
+        check_kernel(kernel, 2, Example("i32", 7))
+    witness = raised.value.report.errors[0].witness
+    assert (witness["element"], witness["program"], witness["lane"]) == (3, [0, 0, 0], [3])
+    assert (witness["other_program"], witness["values"]) == ([1, 0, 0], ["3", "10"])
+
+
+def test_what_buffer_ops_would_remove_is_gone_after_them():
+    _, kernel, _, args, _ = CASES["sum_of_a_ragged_row"]
+    module = tritonir.to_ttgir(kernel, "gfx942", *args, BUG=False)
+    (note,) = tritonir.check(module, select="missed-buffer-op").findings
+    assert note.witness["removed_by"] == "buffer-ops" and note.op == "tt.load"
+    tritonir.run_passes(module, "buffer-ops{guard=launch}")
+    assert tritonir.check(module, select="missed-buffer-op").findings == []

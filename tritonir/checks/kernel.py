@@ -22,6 +22,7 @@ from tritonir.checks.performance import (
     bank_conflict,
     cross_warp_reduction,
     layout_conversion,
+    missed_buffer_op,
     narrow_access,
     occupancy,
     spills,
@@ -44,7 +45,7 @@ _CORRECTNESS = (
 )
 _PERFORMANCE = (
     *(narrow_access, uncoalesced, wide_division, bank_conflict),
-    *(layout_conversion, cross_warp_reduction, spills, occupancy),
+    *(layout_conversion, cross_warp_reduction, missed_buffer_op, spills, occupancy),
 )
 RULES: dict[str, ModuleType] = {rule.RULE: rule for rule in (*_CORRECTNESS, *_PERFORMANCE)}
 GROUPS = {

@@ -7,9 +7,17 @@ from functools import partial
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from tritonir.checks.clashes import Schedule, clash_in
+from tritonir.checks.clashes import Clash, Schedule, clash_in
 from tritonir.checks.ordering import Ordering
-from tritonir.checks.subject import GAVE_UP, NO_LAUNCH, Outcome, Subject, element_in, is_unwrapped
+from tritonir.checks.subject import (
+    GAVE_UP,
+    NO_LAUNCH,
+    Outcome,
+    Subject,
+    element_in,
+    is_unwrapped,
+    where,
+)
 from tritonir.checks.wording import kind_of, line_of
 from tritonir.diagnostics import Finding
 from tritonir.dialects import access_of
@@ -132,7 +140,7 @@ def _confirmed(subject: Subject, a: _Side, b: _Side, point: Point) -> Finding | 
     near = value_at(a.touch.address, point)
     for schedule in _schedules(subject, [other, writer], b.touch):
         if clash := clash_in(subject, a.touch, b.touch, schedule, near):
-            return _finding(subject, a.touch, b.touch, *clash)
+            return _finding(subject, a.touch, b.touch, clash)
     return None
 
 
@@ -149,34 +157,37 @@ def _schedules(subject: Subject, pair: list[Grid], other: Touch) -> Iterator[Sch
     yield Schedule(programs, _is_plain_store(other) if has_atomics else by_value)
 
 
-def _finding(
-    subject: Subject, store: Touch, other: Touch, address: int, writer: Grid, second: Grid
-) -> Finding:
-    storage = subject.nearest_storage(store.address, address)
+def _finding(subject: Subject, store: Touch, other: Touch, clash: Clash) -> Finding:
+    storage, (stored, had) = subject.nearest_storage(store.address, clash.address), clash.values
     assert storage is not None
-    op, element, line = store.site.op, element_in(storage, address), line_of(other.site.op)
+    op, element, line = store.site.op, element_in(storage, clash.address), line_of(other.site.op)
     if _is_plain_store(other):
-        place = "too" if other.site.op is op else f"at {line}"
-        clash, fix = (
-            f"stores another value there {place}",
-            ("give each program a part of its own, or combine them with `tl.atomic_add`"),
-        )
+        deed = f"stores {had:.7g} there" + f" at {line}" * (other.site.op is not op)
+        fix = "give each program a part of its own, or combine them with `tl.atomic_add`"
     elif other.access.is_atomic:
-        clash, fix = f"uses an atomic on it at {line}", "set the buffer before the launch"
+        deed, fix = f"uses an atomic on it at {line}", "set the buffer before the launch"
     else:
-        clash, fix = (
-            f"loads it at {line}",
-            "write to another buffer, or read and write it in one program",
-        )
-    witness = {"program": list(writer), "other_program": list(second), "buffer": storage.name}
+        deed = f"loads it at {line}"
+        fix = "write to another buffer, or read and write it in one program"
+    if subject.module.walk("scf.while") and any(t.access.is_atomic for t, _ in subject.touches):
+        fix += "; or put both between an acquire and a release of the same lock"
+    witness = {
+        "program": list(clash.writer),
+        "lane": list(clash.lane),
+        "other_program": list(clash.other),
+        "buffer": storage.name,
+        "element": element,
+        "values": [str(stored), str(had)],
+    }
     return subject.finding(
         RULE,
         op,
         "error",
         f"this store to `{storage.name}` races with another program's {kind_of(other.access)}",
-        f"program {writer} stores element {element:,}, and program {second} {clash}",
+        f"{where(clash.writer, clash.lane)}: element {element:,} becomes {stored:.7g},"
+        f" and program {clash.other} {deed}",
         fix=fix,
-        witness={**witness, "element": element},
+        witness=witness,
     )
 
 
