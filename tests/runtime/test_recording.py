@@ -54,6 +54,15 @@ def test_each_distinct_launch_is_saved_once_and_replays(stand_in_env, tmp_path):
     assert report.checked == 2 and not report.undecided and not report.skipped
 
 
+def test_a_script_is_recorded_with_no_edit(stand_in_env, tmp_path):
+    unedited = ON_THE_STAND_IN.replace("with tritonir.record(sys.argv[1]):", "if True:")
+    (tmp_path / "script.py").write_text(KERNEL + unedited)
+    command = [sys.executable, "-m", "tritonir", "--record", "saved", "script.py"]
+    subprocess.run(command, env=stand_in_env("installed"), cwd=tmp_path, check=True)
+    report = tritonir.check(tmp_path / "saved", select="race")
+    assert report.checked == 3 and len(report.errors) == 1
+
+
 @pytest.mark.gpu
 def test_triton_and_inductor_on_a_gpu(tmp_path):
     (script := tmp_path / "script.py").write_text(KERNEL + ON_A_GPU)

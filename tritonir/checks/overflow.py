@@ -24,7 +24,7 @@ from tritonir.validation.drift import Drifted
 from tritonir.validation.elements import Element
 from tritonir.validation.evaluation import Point, value_at
 from tritonir.validation.replay import Replay, Seen
-from tritonir.validation.solver import BRIEFLY, decide, sample
+from tritonir.validation.solver import sample
 from tritonir.validation.tables import missing_data
 from tritonir.validation.touches import Touch
 from tritonir.validation.unbounded import WRAPPING
@@ -42,8 +42,9 @@ _MOST_WRAPS_TRIED = 4
 
 def check(subject: Subject) -> Iterator[Outcome]:
     yield from subject.unfollowed()
+    examined = _in_launch if subject.launch else partial(_at_any_size, {})
     for actual, meant in subject.touches:
-        for outcome in (_in_launch if subject.launch else _at_any_size)(subject, actual, meant):
+        for outcome in examined(subject, actual, meant):
             what = outcome == Outcome(actual.site.op) and min(_hidden(actual), default=None)
             yield outcome._replace(doubt=f"it depends on {what}") if what else outcome
 
@@ -251,7 +252,10 @@ def _behind_views(op: Operation | None) -> Operation | None:
     return op
 
 
-def _at_any_size(subject: Subject, actual: Touch, meant: Touch) -> Iterator[Outcome]:
+def _at_any_size(
+    found: dict[tuple[Term, int, bool], Finding], subject: Subject, actual: Touch, meant: Touch
+) -> Iterator[Outcome]:
+    """Many accesses share one offset, so `found` keeps the warning of each wrap and size."""
     op, moves = actual.site.op, meant.is_active & ~equal(actual.address, meant.address)
     is_proved = actual.is_active is meant.is_active or actual.address is not meant.address
     wraps = [(*each, moves) for each in _wraps_in(actual.address, Fraction(1, actual.width))]
@@ -260,16 +264,20 @@ def _at_any_size(subject: Subject, actual: Touch, meant: Touch) -> Iterator[Outc
     wraps.sort(key=lambda each: each[0])
     tried = wraps[:_MOST_WRAPS_TRIED]
     for elements, wrap, effect in tried:
+        if (key := (wrap, elements, subject.is_marked_small(actual))) in found:
+            yield Outcome(op, found[key])
+            continue
         # The others stay in range, so that this one is to blame.
         others = (w for _, w, _ in tried if wrap not in terms.in_order(w))
         question = effect & terms.less(wrap.high, wrap.parts[0])
         alone = terms.all_of(*(equal(w, w.parts[0]) for w in others))
         point = sample(question & alone) or sample(question)
         if point is None:
-            point, is_never = decide(question, seconds=BRIEFLY)
+            point, is_never = subject.decide_briefly(question)
             is_proved &= is_never
         if point is not None and (element := _culprit(subject, meant, point)):
-            yield Outcome(op, _warning(subject, actual, element, point, elements, effect is moves))
+            warning = _warning(subject, actual, element, point, elements, effect is moves)
+            yield Outcome(op, found.setdefault(key, warning))
     is_proved &= len(wraps) <= _MOST_WRAPS_TRIED
     yield Outcome(op, doubt=None if is_proved else NO_LAUNCH)
 
@@ -338,9 +346,7 @@ def _warning(
     pointee = getattr(touch.access.address.type.scalar, "pointee", None)
     size = elements * touch.width
     amount = in_bytes(size) + (f" of {pointee.scalar}" if pointee else "")
-    indices = subject.inputs.origins.arguments(touch.access.address)
-    marks = [subject.kernel.argument_attributes(index).get("tt.pointer_range") for index in indices]
-    is_small = bool(marks) and all(mark == 32 for mark in marks) and size >= 2**31
+    is_small = subject.is_marked_small(touch) and size >= 2**31
     part = "address" if moves else "mask"
     notes = [f"it reaches the {part} of the {kind_of(touch.access)} at {line_of(access)}"]
     notes += [

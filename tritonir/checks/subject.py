@@ -21,7 +21,7 @@ from tritonir.targets import target_of
 from tritonir.validation.evaluation import Point, value_at
 from tritonir.validation.inputs import Inputs, Storage
 from tritonir.validation.program import Program
-from tritonir.validation.solver import SECONDS, Answer, decide, smallest
+from tritonir.validation.solver import BRIEFLY, SECONDS, Answer, decide, smallest
 from tritonir.validation.tables import missing_data, not_followed
 from tritonir.validation.touches import Site, Touch, sites, touch_at
 from tritonir.validation.unbounded import Unbounded
@@ -97,6 +97,14 @@ class Subject:
         target = target_of(self.module)
         return exchanges(self.module, target) if target else []
 
+    def is_marked_small(self, touch: Touch) -> bool:
+        """Whether this variant was compiled for a tensor under 2 GiB there."""
+        indices, marks = (
+            self.inputs.origins.arguments(touch.access.address),
+            self.kernel.argument_attributes,
+        )
+        return bool(indices) and all(marks(n).get("tt.pointer_range") == 32 for n in indices)
+
     def unfollowed(self) -> Iterator[Outcome]:
         known = {touch.site.op for touch, _ in self.touches}
         others = (op for op, _ in self.sites if access_of(op) and op not in known)
@@ -133,6 +141,12 @@ class Subject:
         """The solver gets less time in a kernel that has already beaten it."""
         seconds = SECONDS if self._defeats < _MOST_DEFEATS else SECONDS / 8
         answer = decide(question, as_launched=as_launched, seconds=seconds)
+        self._defeats += answer == Answer()
+        return answer
+
+    def decide_briefly(self, question: Term) -> Answer:
+        """For a kernel with no launch, of which a cache has thousands."""
+        answer = decide(question, seconds=BRIEFLY if self._defeats < _MOST_DEFEATS else 0)
         self._defeats += answer == Answer()
         return answer
 

@@ -20,7 +20,7 @@ from tritonir.validation.elements import Element
 from tritonir.validation.evaluation import Point
 from tritonir.validation.program import TooLarge
 from tritonir.validation.replay import Replay
-from tritonir.validation.solver import BRIEFLY, decide, sample
+from tritonir.validation.solver import decide, sample
 from tritonir.validation.touches import Touch
 from tritonir.validation.undefined import Undefined
 
@@ -105,7 +105,7 @@ def _with_no_launch(
     op = load.site.op
     if is_rough:
         return Outcome(op, doubt=NO_LAUNCH)
-    answer = decide(question, seconds=BRIEFLY)
+    answer = subject.decide_briefly(question)
     if answer.is_never or (answer.point is None and sample(question) is None):
         return Outcome(op, doubt=None if answer.is_never else NO_LAUNCH)
     message = (

@@ -35,9 +35,7 @@ def check(subject: Subject) -> Iterator[Outcome]:
             confirm = partial(_confirmed, subject, actual)
             yield subject.examine(RULE, op, question, confirm, subject.order(actual.site), [actual])
             continue
-        indices = subject.inputs.origins.arguments(actual.access.address)
-        marks = [subject.kernel.argument_attributes(n).get("tt.pointer_range") for n in indices]
-        if 32 in marks or launch_condition(subject.kernel):
+        if subject.is_marked_small(actual) or launch_condition(subject.kernel):
             yield Outcome(op, doubt=NO_LAUNCH)
         elif sample(question) is not None or decide(question, seconds=BRIEFLY).point is not None:
             yield Outcome(op, _warning(subject, actual))

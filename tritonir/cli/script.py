@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 runpy.run_module(options.script, run_name="__main__", alter_sys=True)
             else:
                 sys.path[0] = os.path.dirname(os.path.realpath(options.script))
-                runpy.run_path(options.script, run_name="__main__")
+                runpy.run_path(os.path.abspath(options.script), run_name="__main__")
     return status
 
 

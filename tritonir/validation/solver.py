@@ -43,7 +43,7 @@ def decide(question: Term, *, as_launched: bool = False, seconds: float = SECOND
         return _by_trying_all(question, free)
     if fixed and is_countable and (point := sample(question)) is not None:
         return Answer(point)
-    answer = _by_solver(question, free, fixed, seconds)
+    answer = _by_solver(question, free, fixed, seconds) if seconds else Answer()
     if answer == Answer() and points is not None and points <= _MOST_POINTS:
         return _by_trying_all(question, free)
     return answer
