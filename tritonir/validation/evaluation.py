@@ -24,12 +24,16 @@ def evaluate(root: Term, leaves: Mapping[Term, Array]) -> Array:
     values = dict(leaves)
     for term in in_order(root):
         if term not in values:
-            # A sum may cancel, so what its parts can reach decides the type too.
-            is_small = term.fits(62) and all(part.fits(62) for part in term.parts)
-            dtype = np.int64 if is_small else object
-            parts = [values[part].astype(dtype, copy=False) for part in term.parts]
-            values[term] = _computed(term, parts, dtype)
+            values[term] = computed(term, values)
     return values[root]
+
+
+def computed(term: Term, values: Mapping[Term, Array]) -> Any:
+    """From the values of its parts."""
+    # A sum may cancel, so what its parts can reach decides the type too.
+    is_small = term.fits(62) and all(part.fits(62) for part in term.parts)
+    dtype = np.int64 if is_small else object
+    return _computed(term, [values[part].astype(dtype, copy=False) for part in term.parts], dtype)
 
 
 def _computed(term: Term, parts: list[Array], dtype: Any) -> Any:

@@ -1,0 +1,1 @@
+"""What one kernel does on any launch, as steps whose operands are terms."""
