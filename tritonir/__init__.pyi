@@ -56,6 +56,7 @@ from tritonir.runtime.devices import LaunchError as LaunchError
 from tritonir.runtime.devices import check_launch as check_launch
 from tritonir.runtime.devices import compare as compare
 from tritonir.runtime.devices import run as run
+from tritonir.runtime.proving import prove as prove
 from tritonir.runtime.recording import record as record
 from tritonir.semantics.ranges import Range as Range
 from tritonir.syntax import load as load
@@ -73,3 +74,4 @@ from tritonir.transforms.framework.manager import run_passes as run_passes
 from tritonir.transforms.framework.registry import PassRegistry as PassRegistry
 from tritonir.transforms.migrate import migrate as migrate
 from tritonir.transforms.retarget import retarget as retarget
+from tritonir.validation.proofs.verdicts import Proof as Proof

@@ -69,6 +69,18 @@ def test_a_diff_of_caches_pairs_a_variant_with_its_stock_kernel(tmp_path, monkey
     assert variant.after.figures["instructions"] < variant.before.figures["instructions"]
 
 
+def test_only_a_proved_variant_is_used_when_proofs_are_asked_for(monkeypatch, tmp_path):
+    monkeypatch.setenv("TRITONIR_CACHE", str(tmp_path))
+    with tritonir.accelerate(choose="model", prove=True) as on:
+        assert added(1001, 24) == {1}
+    assert [variant.launches for variant in on.kernels[0].variants] == [1]
+    # The divisor is now folded in with no condition.
+    monkeypatch.setattr("tritonir.transforms.accelerate.subject.Subject.finish", lambda self: None)
+    with tritonir.accelerate(choose="model", prove=True, variants=3) as on:
+        assert added(1001, 24) == added(1001, 7) == {1}
+    assert "no rewrite that is proved" in str(on) and not on.kernels[0].variants
+
+
 def test_the_cap_covers_all_that_triton_compiles_from_one_kernel():
     with tritonir.accelerate(choose="model", variants=2) as on:
         for n, period in ((1001, 24), (1008, 24), (1001, 32), (1008, 32), (999, 7)):

@@ -126,6 +126,16 @@ def test_a_warm_disk_cache_is_used_and_keeps_remarks_and_the_guard(gather, monke
     assert (load.status, load.position.file) == ("converted", __file__)
 
 
+def test_only_a_proved_rewrite_is_used_when_proofs_are_asked_for(gather, monkeypatch, tmp_path):
+    monkeypatch.setenv("TRITONIR_CACHE", str(tmp_path))
+    refusal = pytest.warns(PassWarning, match="add-instead is wrong")
+    with use_passes(AddInstead(5.0), GUARDED, prove=True) as hook, refusal:
+        assert launch(gather) == 1 and loads_run() == {"buffer"}
+    assert [r.reason for r in hook.remarks if r.op_name == "tt.func"] == ["refuted", "proved"]
+    with use_passes(AddInstead(5.0), GUARDED):
+        assert launch(gather) == 5
+
+
 def test_one_call_applies_in_other_threads_until_removed(gather):
     hook = use_passes(AddInstead(5.0))
     results = []

@@ -17,6 +17,7 @@ _HOMES = (
     "transforms.migrate",
     "interpreter.runs",
     "runtime.compiler",
+    "runtime.proving.passes",
 )
 _HEADING = """# Rules
 

@@ -73,6 +73,10 @@ class _Session:
 
     def __init__(self, options: argparse.Namespace, passes: list[Pass]) -> None:
         self.options = options
+        if options.prove:
+            from tritonir.runtime.proving.passes import all_proved
+
+            passes = all_proved(passes)
         self.passes = passes
         self.version = _target_version(options.triton_version)
         if self.version:
@@ -162,6 +166,12 @@ class _Session:
         self.seconds[pass_.name] += seconds
         self._lap_start += seconds
         self._lap("verify")
+        if self.options.prove and not self.options.verify_diagnostics:
+            from tritonir.runtime.proving.passes import Proved
+
+            if isinstance(pass_, Proved) and pass_.proof is not None:
+                print(pass_.summary, file=sys.stderr)
+                self.has_failed |= pass_.proof.verdict == "refuted"
         if self.options.mlir_print_ir_after_all:
             self._dump(module, f"After {pass_.name}")
 

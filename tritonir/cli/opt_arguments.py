@@ -36,6 +36,7 @@ _WITH_VALUE = {
 }
 _SWITCHES = {
     "--remarks": "print a line per access: its source position, what was done, why, and the fix",
+    "--prove": "prove each pass as it runs, and use no rewrite that is not proved",
     "--print-graph": "print the def-use graph for Graphviz, instead of IR",
     "--split-input-file": "treat each part between '// -----' lines as a file of its own",
     "--verify-diagnostics": "check messages against the input's expected-error and like comments",

@@ -28,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--variants", type=int, default=4, metavar="N", help="the most for a kernel (default: 4)")
     add("--passes", metavar="PIPELINE", help="run these passes in every compilation")
     add("--record", metavar="DIR", help="save each distinct kernel and launch, for tritonir-check")
+    add("--prove", action="store_true", help="use no rewrite that is not proved")
     add("-m", dest="is_module", action="store_true", help="SCRIPT is the name of a module")
     add("script", metavar="SCRIPT")
     add("arguments", nargs=argparse.REMAINDER, metavar="ARGS", help="passed to the script")
@@ -62,10 +63,14 @@ def _turn_on(argv: Sequence[str] | None, hooks: contextlib.ExitStack) -> argpars
     if options.passes:
         from tritonir.runtime.jit.hook import use_passes
 
-        hooks.callback(hooks.enter_context(use_passes(options.passes)).print_remarks)
+        hooks.callback(
+            hooks.enter_context(use_passes(options.passes, prove=options.prove)).print_remarks
+        )
     if options.accelerate:
         from tritonir.runtime.acceleration import accelerate
 
-        acceleration = accelerate(variants=options.variants, choose=options.choose)
+        acceleration = accelerate(
+            variants=options.variants, choose=options.choose, prove=options.prove
+        )
         hooks.callback(hooks.enter_context(acceleration).print_report)
     return options

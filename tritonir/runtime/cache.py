@@ -1,4 +1,4 @@
-"""Results of worker jobs, kept on disk where TRITONIR_CACHE names a folder."""
+"""Results kept on disk: those of worker jobs if TRITONIR_CACHE names a folder, and proofs."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import json
 import os
 import tempfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +27,17 @@ def cached_job(job: str, *arguments: Any, timeout: float | None = None) -> tuple
         return run_job(job, *arguments, timeout=timeout)
     settings = sorted(item for item in os.environ.items() if item[0].startswith(_SETTINGS))
     tools = [file_stamp(value) for _, value in settings]  # such as TRITON_PTXAS_PATH
-    key = repr((own_identity(), triton_identity(), settings, tools, job, arguments))
-    path = Path(folder, hashlib.sha256(key.encode()).hexdigest() + ".json.z")
+    key = repr((triton_identity(), settings, tools, job, arguments))
+    result, log = remembered(folder, key, lambda: run_job(job, *arguments, timeout=timeout))
+    return result, log
+
+
+def remembered(folder: str | Path, key: str, compute: Callable[[], Any]) -> Any:
+    """What `compute` gives, as plain data, or gave for this key in this very tritonir."""
+    path = Path(folder, hashlib.sha256((own_identity() + key).encode()).hexdigest() + ".json.z")
     with contextlib.suppress(OSError, ValueError, zlib.error):
-        result, log = json.loads(zlib.decompress(path.read_bytes()), object_hook=_decode_bytes)
-        return result, log
-    answer = run_job(job, *arguments, timeout=timeout)
+        return json.loads(zlib.decompress(path.read_bytes()), object_hook=_decode_bytes)
+    answer = compute()
     with contextlib.suppress(OSError):  # A cache that cannot be written costs only time.
         _store(path, zlib.compress(json.dumps(answer, default=_encode_bytes).encode(), 1))
     return answer

@@ -47,18 +47,21 @@ class Acceleration:
         self.remove()
 
 
-def accelerate(*, variants: int = 4, choose: Literal["timing", "model"] = "timing") -> Acceleration:
+def accelerate(
+    *, variants: int = 4, choose: Literal["timing", "model"] = "timing", prove: bool = False
+) -> Acceleration:
     """Speed up the Triton kernels that are launched from now on, those of torch.compile included.
 
     A kernel gets at most `variants` specialised copies. Each is kept only if it is timed to be
-    faster; with `choose="model"` nothing is timed, and every run chooses alike.
+    faster; with `choose="model"` nothing is timed, and every run chooses alike. With `prove`,
+    a rewrite that is not proved is not used.
     """
     if choose not in ("timing", "model"):
         raise TritonIRError(f"choose is 'timing' or 'model', not {choose!r}")
     if not isinstance(variants, int) or variants < 1:
         raise TritonIRError(f"variants is a whole number from 1 up, not {variants!r}")
     require_triton("accelerate()")
-    return Acceleration(Settings(variants, choose))
+    return Acceleration(Settings(variants, choose, prove))
 
 
 def _switch(acceleration: Acceleration, *, is_on: bool) -> None:

@@ -199,7 +199,8 @@ class Dispatcher:
         else:
             variant = next(iter(self._shop.build([first] * first.is_promising)), None)
         self._has_tried_general |= not (first.asks_alignment or first.constants)
-        self._record.note = "" if variant else "no fact about its launches would speed it up"
+        none = "no rewrite that is proved" if self._shop.proves else "no fact about its launches"
+        self._record.note = "" if variant else f"{none} would speed it up"
         return variant
 
     def _remember(self) -> None:

@@ -13,6 +13,7 @@ from tritonir.launches.conditions import GUARD_ATTRIBUTE, launch_condition
 from tritonir.rewrite import constant_value
 from tritonir.runtime.acceleration.host import Config, Host
 from tritonir.runtime.installed import installed_triton
+from tritonir.runtime.proving import prove
 from tritonir.semantics.integers import DIVISIONS
 from tritonir.transforms.accelerate import Accelerate
 from tritonir.transforms.accelerate.subject import Plan
@@ -61,11 +62,23 @@ def parse_ttir(host: Host, text: str) -> Module:
     return module
 
 
-def draft(host: Host, text: str, config: Config, plan: Plan, *, versions: bool = True) -> Draft:
+def draft(
+    host: Host,
+    text: str,
+    config: Config,
+    plan: Plan,
+    *,
+    versions: bool = True,
+    proves: bool = False,
+) -> Draft:
     module, context = parse_ttir(host, text), PassContext()
     costly, narrow = _costly_divisions(module), _widths(module)
     Accelerate(versions=versions).specialise(module, plan, context)
     syntax.verify(module)
+    if proves and not prove(parse_ttir(host, text), parse_ttir(host, str(module))):
+        if versions:
+            return draft(host, text, config, plan, versions=False, proves=True)
+        module, context = parse_ttir(host, text), PassContext()
     condition, check = launch_condition(module.kernel), "True"
     if condition:
         arguments = [f"a[{index}]" for index in range(len(host.arguments))]

@@ -16,6 +16,7 @@ _HEADINGS = ("kernel", "launches", "stock us", "now us", "gain", "GB/s", "facts"
 class Settings(NamedTuple):
     variants: int
     choose: str
+    prove: bool = False
 
 
 class Timing(NamedTuple):

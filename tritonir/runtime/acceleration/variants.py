@@ -41,6 +41,7 @@ class Variant:
 class Workshop:
     def __init__(self, host: Host, settings: Settings) -> None:
         self._host, self.may_time = host, settings.choose == "timing"
+        self.proves = settings.prove
         self._texts: dict[str, str] = {}
         self._configs: list[Config] | None = None
         self._effects: list[Effects | None] = []
@@ -68,7 +69,9 @@ class Workshop:
             sample = plan.samples[-1]._replace(grid=self._host.grid_for(config, call))
             earlier = [each._replace(grid=sample.grid) for each in plan.samples[:-1]]
             plan = plan._replace(samples=[*earlier, sample])
-        return draft(self._host, self._ttir(config), config, plan, versions=versions)
+        return draft(
+            self._host, self._ttir(config), config, plan, versions=versions, proves=self.proves
+        )
 
     def fastest(
         self, first: Draft, plan: Plan, call: Call, watch: Stopwatch, stock: float

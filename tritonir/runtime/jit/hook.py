@@ -50,15 +50,16 @@ class PassHook:
         self.remove()
 
 
-def use_passes(*passes: Pass | str) -> PassHook:
+def use_passes(*passes: Pass | str, prove: bool = False) -> PassHook:
     """Run passes on the TTGIR of every kernel that Triton compiles from now on, in any thread.
 
     Each argument is a pass or a pipeline's text, such as `"buffer-ops{guard=launch},cse"`. Where
     calls nest, the latest applies alone. It lasts until the result's `with` block ends or its
-    `remove()` is called, whether or not the result is kept.
+    `remove()` is called, whether or not the result is kept. With `prove`, a rewrite that is not
+    proved is not used.
     """
     require_triton("running passes in the JIT")
-    return PassHook(Pipeline.of(pass_instances(passes)))
+    return PassHook(Pipeline.of(pass_instances(passes), proves=prove))
 
 
 def _switch(pipeline: Pipeline, *, is_on: bool) -> None:

@@ -28,11 +28,13 @@ class Pipeline:
     guard: str = "launch"
     is_reported: bool = True
     launch: Launch | None = None
+    proves: bool = False
 
     @classmethod
-    def of(cls, passes: Iterable[Pass]) -> Pipeline:
+    def of(cls, passes: Iterable[Pass], *, proves: bool = False) -> Pipeline:
         passes = tuple(passes)
-        return cls(passes, fingerprint(passes), any(item.name == "buffer-ops" for item in passes))
+        key = fingerprint(passes) + "-proved" * proves
+        return cls(passes, key, any(item.name == "buffer-ops" for item in passes), proves=proves)
 
     @property
     def root_key(self) -> str:

@@ -16,7 +16,7 @@ METADATA_KEY = "tritonir"
 
 
 class PassWarning(UserWarning):
-    """A pipeline failed on a kernel, which was compiled without it."""
+    """A pipeline failed on a kernel, or a pass was not proved, so it was compiled without it."""
 
 
 @dataclass
@@ -72,4 +72,7 @@ def file_report(pipeline_key: str, kernel_hash: str, report: KernelReport) -> Ke
     if report.failure is not None:
         message = f"tritonir left {report.name} as it was: {report.failure}"
         warnings.warn(message, PassWarning, stacklevel=2)
+    for remark in report.remarks:
+        if remark.reason in ("refuted", "unknown") and remark.op_name == "tt.func":
+            warnings.warn(f"{report.name}: {remark.diagnostic.message}", PassWarning, stacklevel=2)
     return reports[pipeline_key].setdefault(kernel_hash, report)

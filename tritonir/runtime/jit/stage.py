@@ -20,6 +20,7 @@ from tritonir.runtime.installed import installed_triton
 from tritonir.runtime.jit.choosing import check_source
 from tritonir.runtime.jit.pipeline import Pipeline
 from tritonir.runtime.jit.report import METADATA_KEY
+from tritonir.runtime.proving.passes import all_proved
 from tritonir.runtime.weighing import TritonScales
 from tritonir.transforms.addressing.buffer_ops import has_rules_for
 from tritonir.transforms.framework.base import PassContext
@@ -121,8 +122,9 @@ class Compilation:
         context = PassContext(
             guard=self._pipeline.guard, launch=self._pipeline.launch, scales=scales
         )
+        passes = self._pipeline.passes
         with _one_at_a_time:
-            run_passes(module, self._pipeline.passes, context)
+            run_passes(module, all_proved(passes) if self._pipeline.proves else passes, context)
         if module.attr("ttg.target") != target:
             raise TritonIRError("a pass in the JIT must keep the module's target and layouts")
         condition = launch_condition(module.kernel)

@@ -103,6 +103,8 @@ class PassContext:
         self.scales = scales
         self.earlier_launches: Sequence[Launch] = ()
         """Other examples, which show what changes from launch to launch."""
+        self.is_proving = False
+        """Whether each rewrite must be proved, so that a pass should take nothing on trust."""
         self.remarks: list[Remark] = []
         self.summaries: list[str] = []
         """Lines that are worth showing even when remarks were not asked for."""

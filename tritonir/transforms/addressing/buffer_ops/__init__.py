@@ -136,8 +136,9 @@ class BufferOps(Pass):
         context: PassContext,
         restraint: Restraint,
     ) -> Restructuring:
-        # What the assumption of trust=range would give, a launcher can check.
-        trust = "none" if (self.guard, self.trust) == ("launch", "range") else self.trust
+        # What the assumption of trust=range would give, a launcher can check. No proof grants it.
+        is_wary = self.guard == "launch" or context.is_proving
+        trust = "none" if is_wary and self.trust == "range" else self.trust
         # A guard is about the launch, whose arguments a callee does not see.
         launch = context.launch.bind(function) if context.launch and is_kernel else None
         settings = Settings(
