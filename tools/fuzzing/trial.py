@@ -74,7 +74,7 @@ def try_seed(seed: int, tally: Counter, *, every_pass: bool = False) -> Failure 
     tally["programs"] += 1
     rewrites = list(PASSES) if every_pass else passes_for(seed)
     try:
-        source = _source_of(seed)
+        source = source_of(seed)
     except TritonIRError as error:
         return Failure(random_program(seed), str(error), _ADVISING)
     tally["programs with calls"] += "tt.call" in source.program.text
@@ -82,7 +82,7 @@ def try_seed(seed: int, tally: Counter, *, every_pass: bool = False) -> Failure 
     return try_program(source.program, rewrites, tally, source)
 
 
-def _source_of(seed: int) -> InputSource:
+def source_of(seed: int) -> InputSource:
     """A seed's program and its launches. One program in four gets facts."""
     program, random = random_program(seed), Random(~seed)
     plain = InputSource(program, random)
@@ -98,7 +98,7 @@ def _source_of(seed: int) -> InputSource:
 
 def fingerprint_of(seed: int) -> Callable[[], object]:
     """A function that gives all that the analysis and the pass make of this seed's program."""
-    program = _source_of(seed).program
+    program = source_of(seed).program
     original = parsed(program.text)
 
     def fingerprint() -> object:
@@ -118,6 +118,14 @@ def fingerprint_of(seed: int) -> Callable[[], object]:
         ]
 
     return fingerprint
+
+
+def rewrite_of(seed: int) -> tuple[Module, Module, tuple[str, ...]]:
+    """A seed's program, what its pass makes of it, and the facts that the pass was given."""
+    program, (rewrite,) = source_of(seed).program, passes_for(seed)
+    module = parsed(program.text)
+    run_passes(module, [rewrite], _context(program, rewrite))
+    return parsed(program.text), parsed(str(module)), program.facts
 
 
 def parsed(text: str) -> Module:
@@ -152,7 +160,7 @@ def try_program(
     for number, inputs in enumerate(chosen + drawn):
         if number >= len(chosen) and legal >= _LEGAL_LAUNCHES:
             break
-        before = _legal_outcome(program, subject, inputs)
+        before = legal_outcome(program, subject, inputs)
         if before is None:
             continue
         legal += 1
@@ -244,7 +252,7 @@ def _branches(module: Module) -> int:
     return len(module.walk("scf.if", "cf.cond_br"))
 
 
-def _legal_outcome(program: Program, original: Subject, inputs: Inputs) -> Outcome | None:
+def legal_outcome(program: Program, original: Subject, inputs: Inputs) -> Outcome | None:
     if not meets_facts(program, inputs):
         return None
     try:
