@@ -159,6 +159,15 @@ def test_what_slows_an_access_and_what_would_remove_that(width, step, divide, ex
     assert {each.rule: each.witness["removed_by"] for each in report.findings} == expected
 
 
+def test_accelerate_is_not_said_to_know_what_a_tensor_holds():
+    @triton.jit
+    def kernel(x, slots, size):
+        tl.store(x + tl.load(slots).to(tl.int64) // size, 0.0)
+
+    (note,) = check_kernel(kernel, 1, f32(8), i32(21), 3, select="performance").findings
+    assert note.witness == {"fits": True, "removed_by": None}
+
+
 def test_the_known_bugs_and_their_twins(shared):
     with open(shared / "bugs" / "INDEX.tsv") as index:
         rows = list(csv.DictReader(index, delimiter="\t"))

@@ -53,7 +53,11 @@ def _examined(subject: Subject, access: GlobalAccess, touch: Touch) -> Iterator[
     fix = fix if true else f"pad the tensor's rows to a multiple of 16, or if it is one, {fix}"
     saved = access.instructions * (1 - access.vector_elements / wanted)
     figures = {"bits": access.vector_bits, "possible_bits": bits, "arguments": names}
-    removed_by = ACCELERATE if true and names else None
+    fact = (
+        touch.is_active if "mask" in str(access.limit) else terms.modulo(touch.address, bits // 8)
+    )
+    is_checkable = all(leaf.kind == "variable" for leaf in fact.leaves)  # and rests on no contents
+    removed_by = ACCELERATE if true and names and is_checkable else None
     cycles = saved * _CYCLES_PER_INSTRUCTION
     yield slow(
         subject, RULE, access.op, cycles, message, fix, figures, *notes, removed_by=removed_by

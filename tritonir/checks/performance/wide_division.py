@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from tritonir.checks.performance.costs import ACCELERATE, slow
 from tritonir.checks.subject import Outcome, Subject
 from tritonir.checks.wording import spelt
+from tritonir.dialects import access_of
 from tritonir.ir import Operation, bit_width
 from tritonir.rewrite import constant_value
 from tritonir.semantics.integers import DIVISIONS
@@ -32,8 +33,14 @@ def check(subject: Subject) -> Iterator[Outcome]:
         notes = ["in this launch both sides fit in 32 bits"] * fits
         fix = "divide in `tl.int32` and widen the result, or make the divisor a `tl.constexpr`"
         cycles, figures = _CYCLES * max(op.result.type.element_count // threads, 1), {"fits": fits}
-        removed_by = ACCELERATE if fits else None
+        removed_by = ACCELERATE if fits and not _is_loaded(subject, op) else None
         yield slow(subject, RULE, op, cycles, message, fix, figures, *notes, removed_by=removed_by)
+
+
+def _is_loaded(subject: Subject, op: Operation) -> bool:
+    """`accelerate()` checks a launch's arguments, and not its contents."""
+    parts = subject.program.slicer.parts(op.operands, ())
+    return any(isinstance(part, Operation) and access_of(part) for part in parts)
 
 
 def _fits_32_bits(subject: Subject, op: Operation) -> bool:
