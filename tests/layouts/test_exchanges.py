@@ -1,9 +1,12 @@
-"""The cycles of conversions, reductions and TMA copies, against Triton's PTX and an H100."""
+"""The cycles of conversions, reductions and TMA copies, against Triton's PTX and an H200."""
+
+import csv
+from pathlib import Path
 
 import pytest
 
 import tritonir
-from tools.check.exchanges import differences
+from tools.check.exchanges import differences, predicted
 from tools.support.staging_kernels import (
     conversion_kernel,
     random_conversions,
@@ -20,6 +23,32 @@ def test_cycles_equal_those_of_tritons_ptx():
     pytest.importorskip("triton")
     kernels = [*random_conversions("cuda:90", 6), *random_reductions("cuda:90", 6)]
     assert list(map(differences, kernels)) == [{}] * 12
+
+
+@pytest.fixture
+def recorded():
+    """By tools/check/exchanges_gpu.py, on Triton 3.6."""
+    with open(Path(__file__).with_name("h200_exchanges.csv")) as file:
+        return {name: list(map(int, counts)) for name, *counts in list(csv.reader(file))[1:]}
+
+
+def test_cycles_equal_an_h200s_recorded_counters(recorded):
+    kernels = [*random_conversions("cuda:90", 90), *random_reductions("cuda:90", 60)]
+    different = []
+    for text, (name, counts) in zip(kernels, recorded.items(), strict=False):
+        cycles = predicted(text, (3, 6))
+        different += [name] * ([cycles["stores"], cycles["loads"]] != counts)
+    # These two counted more stores than their PTX accounts for.
+    assert different == ["reduce_4", "reduce_39"]
+
+
+def test_tma_requests_equal_an_h200s_recorded_counters(recorded):
+    pytest.importorskip("triton.experimental.gluon")
+    from tools.support.tma_kernels import tma_kernel
+
+    for index in (0, 5, 7, 10):
+        copies = tile_copies(tritonir.parse(tma_kernel(index)))
+        assert [copy.cycles for copy in copies] == recorded[f"tma_{index}"]
 
 
 def in_a_loop(text):

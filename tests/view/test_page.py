@@ -256,6 +256,9 @@ def test_every_view_can_be_read_at_1100_pixels(browser, visit, testdata):
     assert len(names) > 15 and {name: faults_of(browser, name) for name in names} == {
         name: [] for name in names
     }
+    browser.execute_script("""const style = document.styleSheets[0];
+        style.insertRule(".place { margin-left: -60px; font-size: 7px }", style.cssRules.length)""")
+    assert {fault[:7] for fault in faults_of(browser, "operations")} == {"7 pixel", "printed"}
 
 
 def test_a_finding_leads_into_its_kernel_and_back(browser, visit, matmul):

@@ -88,6 +88,12 @@ def test_a_buffer_lists_the_loads_that_fill_it_with_their_python_and_verdicts(te
     assert buffer.count(">converted<") == 2 and "a = tl.load(a_tile" in buffer
 
 
+def test_tensors_with_no_layout_are_passed_over():
+    convert = "%z = ttg.convert_layout %y : tensor<64xf32, #b> -> tensor<64xf32>\ntt.return"
+    page = view.to_html(tritonir.parse(CALLS.replace("tt.return", convert)))
+    assert "Not counted" in page and "view=conversion-0" not in page
+
+
 @pytest.mark.parametrize(
     "text",
     ["module {}", "module { tt.func public @k() { tt.return } }", re.sub(r".*load.*", "", CALLS)],

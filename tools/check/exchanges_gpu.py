@@ -1,10 +1,10 @@
-"""Check the cycles of layout conversions, reductions and TMA copies against an H100's counters.
+"""Check the cycles of layout conversions, reductions and TMA copies against a GPU's counters.
 
     python -m tools.check.exchanges_gpu measure readings.json
     python -m tools.check.exchanges_gpu compare readings.json
 
-`measure` runs random kernels under Nsight Compute (ncu), and saves each one's IR and counters.
-`compare` needs no GPU.
+`measure` runs random kernels under Nsight Compute (ncu), and saves their IR, with ncu's log
+beside it as a .csv. `compare` needs no GPU, and takes a log that was cut short.
 """
 
 import argparse
@@ -12,25 +12,24 @@ import json
 import os
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import tritonir
+from tools.check.exchanges import predicted
 from tools.support.counters import WAVEFRONTS, parse_counters, profile
 from tools.support.pool import Failed, each_result
 from tools.support.staging_kernels import random_conversions, random_reductions
+from tritonir.analysis.performance.tile_copies import tile_copies
 
 TARGET = "cuda:90"
 _FORMAT = 1
+_REQUESTS = "lts__t_requests_srcunit_tex_op"
 _METRICS = [
-    *(WAVEFRONTS + op for op in ("", "_op_ld", "_op_st", "_op_misc")),
+    *(f"{WAVEFRONTS}_op_st", f"{WAVEFRONTS}_op_ld", f"{_REQUESTS}_read", f"{_REQUESTS}_write"),
     "l1tex__data_bank_reads",
     "l1tex__data_bank_writes",
     "l1tex__data_bank_conflicts_type_arbitration",
-    "l1tex__m_l1tex2xbar_req_cycles_active",
-    "lts__t_requests_srcunit_tex_op_read",
-    "lts__t_requests_srcunit_tex_op_write",
-    "smsp__inst_executed_op_shared_ld",
-    "smsp__inst_executed_op_shared_st",
 ]
 _BUFFER_BYTES = 1 << 17
 
@@ -83,19 +82,37 @@ def measure(options):
         child = [sys.executable, "-m", __spec__.name, "launch", str(options.path)]
         log = options.path.with_suffix(".csv")
         status = profile(child, "convert_|reduce_|tma_", [f"{m}.sum" for m in _METRICS], log)
-    counted = parse_counters(log.read_text())
+    return compare(options) or status
+
+
+def compare(options):
+    readings = json.loads(options.path.read_text())
+    counted = parse_counters(options.path.with_suffix(".csv").read_text())
+    version, counts = tuple(map(int, readings["triton"].split(".")[:2])), Counter()
     for name, counters in counted.items():
-        readings["kernels"][name]["counters"] = counters
-    options.path.write_text(json.dumps(readings, indent=1))
-    print(f"counters of {len(counted)} of {len(wanted)} kernels are in {options.path}")
-    return status or len(counted) < len(wanted)
+        text, kind = readings["kernels"][name]["ttgir"], name.partition("_")[0]
+        if kind == "tma":
+            ours = [copy.cycles for copy in tile_copies(tritonir.parse(text, version=version))]
+            metrics = f"{_REQUESTS}_read", f"{_REQUESTS}_write"
+        else:
+            cycles = predicted(text, version)
+            ours = [cycles["stores"], cycles["loads"]]
+            metrics = f"{WAVEFRONTS}_op_st", f"{WAVEFRONTS}_op_ld"
+        seen = [counters[f"{metric}.sum"] for metric in metrics]
+        counts[kind, ours == seen] += 1
+        if ours != seen:
+            print(f"{name}: predicted {ours}, counted {seen}")
+    for kind in dict.fromkeys(kind for kind, _ in counts):
+        print(f"{kind}: {counts[kind, True]} of {counts[kind, True] + counts[kind, False]} equal")
+    print(f"{len(readings['kernels']) - len(counted)} kernels have no counters")
+    return sum(n for (_, is_equal), n in counts.items() if not is_equal) >= counts.total() / 20
 
 
 def main():
-    commands = {command.__name__: command for command in (measure, launch)}
+    commands = {command.__name__: command for command in (measure, compare, launch)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("command", choices=commands)
-    parser.add_argument("path", type=Path, help="the readings, as JSON")
+    parser.add_argument("path", type=Path, help="the kernels, as JSON")
     parser.add_argument("--conversions", type=int, default=90, help="random kernels")
     parser.add_argument("--reductions", type=int, default=60, help="random kernels")
     parser.add_argument("--copies", type=int, help="TMA kernels, by default all")

@@ -146,6 +146,8 @@ class KernelSite:
         return tag("details.card.ops", summary, table, open=len(ops) <= _MOST_OPS_OPEN)
 
     def _drawable(self, type_: Type) -> Subject:
+        if type_.encoding is None:
+            raise LayoutError("the tensor has no layout")
         entry = self._report.entry(type_)
         if entry.subject is None:
             raise LayoutError(entry.error or "")

@@ -139,6 +139,12 @@ def _shuffles(source: Held, result: Held, bits: int) -> int | None:
     return words // 2 if trades == moved == 1 else words
 
 
+def _without_copies(held: Held) -> Held:
+    """Idle lanes below a busy one keep their places, since those decide the phases."""
+    count = max((bit + 1 for bit, step in enumerate(held.lanes) if step), default=0)
+    return Held(held.registers, held.lanes[:count], tuple(filter(None, held.warps)))
+
+
 class _Reduction:
     """Threads reduce their own registers, then lanes by shuffles, then warps through memory."""
 
@@ -217,9 +223,10 @@ class _Reduction:
         )
         steps = []
         for label, bases, is_store in plan:
-            taking_part = warp_bits if label == plan[-1][0] else sum(map(bool, bases.warps))
+            # Until the last step, threads with nothing of their own stay idle.
+            busy = bases if label == plan[-1][0] else _without_copies(bases)
             for bits in self.widths:
-                access = vector_access(Offsets(*bases, bits, ()), self.target, is_store, bits)
-                steps.append(Step(label, access, 1 << taking_part))
+                access = vector_access(Offsets(*busy, bits, ()), self.target, is_store, bits)
+                steps.append(Step(label, access, 1 << len(busy.warps)))
         shuffles = self._shuffles(len(along)) << len(summing.registers)
         return Exchange(self.op, tuple(steps), shuffles, barriers=2)

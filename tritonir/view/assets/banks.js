@@ -141,7 +141,7 @@ class BankView {
 
   laneStrip({ pieces }) {
     const count = 1 << this.access.lanes.length;
-    const width = this.width / Math.min(count, LANES_PER_ROW);
+    const width = this.width / LANES_PER_ROW;
     const lanes = Array.from({ length: count }, (_, lane) => {
       const own = pieces.filter((piece) => piece.lanes.includes(lane));
       const kind = !own.length ? "idle" : own.some((piece) => piece.collides) ? "collides" : "alone";
