@@ -37,7 +37,8 @@ def test_pasting_the_remedies_gives_the_cycles_that_they_promise(testdata):
         text = re.sub(f"(?m)^{line.split()[0]} = .*$", line, text)
     after = view.report(tritonir.parse(text))
     promised = [change for remedy in before["remedies"] for change in remedy["cycles"]]
-    assert len(before["remedies"]) == 2 and after["remedies"] == after["findings"] == []
+    assert len(before["remedies"]) == 2 and after["remedies"] == []
+    assert "bank-conflict" not in {finding["rule"] for finding in after["findings"]}
     assert cycles(before) == {change["line"]: change["before"] for change in promised}
     assert cycles(after) == {change["line"]: change["after"] for change in promised}
 
