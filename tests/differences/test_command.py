@@ -120,6 +120,21 @@ def test_a_variant_goes_with_its_stock_kernel(testdata, tmp_path):
     assert len(result.kernels) == 2 and not result.only_after
 
 
+def test_two_logs_with_several_kernels_of_one_name(testdata, tmp_path):
+    text = (testdata / "vector_add.ttgir").read_text()
+    smaller = text.replace("1024", "512")
+    logs = {"A": (text, smaller), "B": (smaller, text.replace("arith.addf", "arith.subf"))}
+    for name, texts in logs.items():
+        payloads = (
+            {"metadata": {"name": "vector_add", "hash": str(n)}, "file_content": {"k.ttgir": ir}}
+            for n, ir in enumerate(texts)
+        )
+        events = (json.dumps({"event_type": "compilation", "payload": each}) for each in payloads)
+        (tmp_path / f"{name}.ndjson").write_text("\n".join(events))
+    changed, same = tritonir.diff(tmp_path / "A.ndjson", tmp_path / "B.ndjson", compile=0).kernels
+    assert same.is_same and [line.after.line for line in changed.lines] == [17]
+
+
 def test_the_cause_in_the_ir(caches, run):
     files = (next(cache.glob("*/gram.amdgcn")).with_suffix(".ttgir") for cache in caches)
     status, out, _ = run(*files, "--tritons", "installed", "installed")

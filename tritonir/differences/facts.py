@@ -206,7 +206,7 @@ def _layouts(op: Operation) -> Iterator[_Note]:
     elif op.name in ("ttg.local_alloc", "ttg.local_load", "ttg.convert_layout"):
         value = op.results[0]
     if value and value.type.encoding:
-        yield op, "layout", f"{op.name}: {_layout(value.type)}", 4
+        yield op, "layout", f"{_kind(op) or op.name}: {_layout(value.type)}", 4
 
 
 def _described(op: Operation) -> tuple[str, str]:

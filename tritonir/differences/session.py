@@ -97,8 +97,8 @@ def _entries(source: Source, result: Diff) -> list[Entry]:
         entry = job if isinstance(job, Skipped) else or_skipped(Entry.of, job)
         if isinstance(entry, Skipped):
             result.skipped.append(entry)
-        else:  # A recording lists a kernel once for each launch.
-            entries[entry.job.file] = entry
+        else:  # A kernel comes once for each launch, and in a log its variants share a name.
+            entries[entry.job.file, id(entry.job.held)] = entry
     return list(entries.values())
 
 
