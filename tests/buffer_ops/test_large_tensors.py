@@ -198,3 +198,16 @@ def test_wrapping_rows_that_cannot_be_tested_before_the_loop(kind):
     after, _ = converted(before, guard="kernel")
     for start in (0, 70):
         assert_same_memory(before, after, launch(2, start, 100, 3))
+
+
+@pytest.mark.parametrize(
+    ("start", "size"),
+    [(0, 64), (37, 100), (36, 100), (0, 63), (0, -100), (-9, 100), (2**31 - 9, 999)],
+)
+def test_the_copy_of_a_loop_is_taken_only_by_a_tile_that_does_not_wrap(start, size):
+    rows = f"""{wrapping("%wrapped")}
+      %rows = arith.extsi %wrapped : I to L"""
+    before = kernel(loop_over(rows), "%n: i32, %start: i32, %size: i32, %stride: i64")
+    after, _ = converted(before, guard="kernel")
+    assert len(after.walk("scf.for")) > 2
+    assert_same_memory(before, after, launch(1, start, size, 3))

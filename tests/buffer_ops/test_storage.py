@@ -115,3 +115,50 @@ def test_a_step_from_one_argument_to_another_is_not_taken_to_stay_in_its_storage
     after, (remark,) = converted(before, like=example, guard="launch")
     assert (remark.reason, launch_condition(after.kernel)) == ("rebased", None)
     assert interpret(after, example).memory[1].tolist() == list(range(64))
+
+
+def test_a_views_storage_may_end_at_the_last_byte_in_reach_and_no_later():
+    body = ANYWHERE.replace("sitofp", "trunci")
+    before = kernel(body, "%start: i32", element="i8", marks=MARKED)
+
+    def view(below, above, first=0):
+        return launch(first, elements=below + above, start=below, dtype="i8")
+
+    after, _ = converted(before, like=view(64, 256), guard="launch")
+    assert failures(after, view(2**30, 2**30 - 2)) == []
+    assert failures(after, view(2**30, 2**30 - 1)) and failures(after, view(2**30 + 16, 256))
+    assert_same_memory(before, after, view(2**30, 2**30 - 2, first=-(2**30)))
+
+
+def test_a_base_that_is_either_of_two_arguments_asks_of_both():
+    body = """
+      %zero = arith.constant 0 : i32
+      %is_first = arith.cmpi slt, %start, %zero : i32
+      %either = scf.if %is_first -> !tt.ptr<f32> {
+        scf.yield %p : !tt.ptr<f32>
+      } else {
+        scf.yield %q : !tt.ptr<f32>
+      }
+      %bases = tt.splat %either : !tt.ptr<f32> -> P
+    """ + ANYWHERE.replace("%ps", "%bases")
+    before = kernel(body, f"%q: !tt.ptr<f32> {MARKED}, %start: i32", marks=MARKED)
+    condition = launch_condition(converted(before, guard="launch")[0].kernel)
+    assert str(condition) == "bytes_before(p) == 0 and bytes_before(q) == 0"
+
+
+def test_offsets_that_a_cast_divides_are_not_counted_from_the_argument():
+    """A byte offset of 2^31 or more wraps in 32 bits, and then its quarter is wrong."""
+    body = """
+      %four = arith.constant dense<4> : L
+      %wide = arith.extsi %r : I to L
+      %steps = tt.splat %step : i64 -> L
+      %words = arith.xori %wide, %steps : L
+      %bytes = arith.muli %words, %four : L
+      %far = tt.addptr %ps, %bytes : P, L
+      %cast = tt.bitcast %far : P -> tensor<64x!tt.ptr<i32>, #blocked>
+      %back = arith.subi %r, %r : I
+      %at = tt.addptr %cast, %back : tensor<64x!tt.ptr<i32>, #blocked>, I
+      tt.store %at, %r : tensor<64x!tt.ptr<i32>, #blocked>"""
+    before = kernel(body, "%step: i64", element="i8", marks=MARKED)
+    after, _ = converted(before, guard="launch")
+    assert str(launch_condition(after.kernel)).startswith("0 <= step <= ")
