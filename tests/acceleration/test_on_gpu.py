@@ -140,4 +140,4 @@ def test_the_command_with_workers_and_then_warm_caches_times_nothing_twice(tmp_p
         command = [sys.executable, "-m", "tritonir", "--accelerate", tmp_path / "train.py", state]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0 and "could not" not in done.stderr, done.stderr
-        assert "division by multiplying" in done.stderr and "tritonir: 0 of" not in done.stderr
+        assert "32-bit indices" in done.stderr and "tritonir: 0 of" not in done.stderr

@@ -1,11 +1,13 @@
 """The passes of `--accelerate`, judged by the interpreter."""
 
+import json
 from collections import Counter
 
 import pytest
 
 import tritonir
-from tools.fuzzing.accelerate import try_seed
+from tools.fuzzing.accelerate import SEEDS, is_caught, try_seed
+from tools.fuzzing.accelerate_weakenings import WEAKENINGS
 from tritonir.interpreter import Tolerance
 
 
@@ -15,6 +17,11 @@ def test_random_kernels_compute_the_same_wherever_the_condition_holds():
     tally = sum((tally for _, tally in outcomes), Counter())
     assert tally["launches agree"] > 200 and tally["launches turned away"] > 20
     assert tally.keys() >= {"aligned", "narrowed", "multiplied", "settled", "interior-tile"}
+
+
+@pytest.mark.parametrize("weakening", WEAKENINGS, ids=lambda each: each.name)
+def test_the_fuzzer_notices_a_weakened_check(weakening):
+    assert is_caught(weakening, json.loads(SEEDS.read_text())[weakening.name])
 
 
 @pytest.mark.filterwarnings("ignore::tritonir.ComparisonWarning")

@@ -1,6 +1,7 @@
 """Running on an NVIDIA GPU, and what is said where there is none."""
 
 import ctypes
+import pickle
 import sys
 from types import SimpleNamespace
 
@@ -119,6 +120,28 @@ def test_a_launch_that_the_code_cannot_take_is_refused(testdata):
         launch(x[1:], x, x, *[16] * sizes)
     with pytest.raises(TritonIRError, match="got 3 arguments"):
         launch(x, x, x)
+
+
+def test_a_condition_on_storages_is_checked_against_the_tensors(testdata, monkeypatch):
+    import torch
+
+    from tritonir.runtime import cuda, launcher
+
+    module, started = syntax.load(testdata / "matmul.ttgir"), []
+    run_passes(module, "buffer-ops{guard=launch}")
+    hopper = SimpleNamespace(cuda=SimpleNamespace(get_device_capability=lambda: (9, 0)))
+    monkeypatch.setattr(cuda, "require_cuda", lambda: hopper)
+    monkeypatch.setattr(cuda, "compile_to_fit", lambda *_: SimpleNamespace(metadata={}))
+    monkeypatch.setattr(
+        launcher, "load_kernel", lambda _: {(1, 1, 1): lambda *_: started.append(1)}
+    )
+    launch, x = CudaKernel(module)[1], torch.zeros(2 * LANES, dtype=torch.half)
+    sizes = [16] * (len(module.kernel.arguments) - 3)
+    launch(x, x, x, *sizes)
+    with pytest.raises(devices.LaunchError, match="bytes_before") as refused:
+        launch(x[16:], x, x, *sizes)
+    assert len(started) == 1
+    assert str(pickle.loads(pickle.dumps(refused.value))) == str(refused.value)
 
 
 @pytest.mark.gpu

@@ -161,7 +161,9 @@ def test_scaled_dots(amd, kind, dtype, run_retargeted):
 def test_the_scales_of_a_second_operand_have_k_last(run_retargeted):
     body = """
         %codes = arith.constant dense<0x22> : tensor<32x2xi8, $operand>
-        %scales = arith.constant dense<[[127, 128], [129, 130]]> : tensor<2x2xi8, #tile>
+        %four = tt.make_range {end = 131 : i32, start = 127 : i32} : tensor<4xi32, #row>
+        %bytes = arith.trunci %four : tensor<4xi32, #row> to tensor<4xi8, #row>
+        %scales = tt.reshape %bytes : tensor<4xi8, #row> -> tensor<2x2xi8, #tile>
         %wide = amdg.upcast_mxfp %codes, %scales fp_type = e2m1 {fastMath = false}
             : tensor<32x2xi8, $operand>, tensor<2x2xi8, #tile> -> tensor<64x2xbf16, $operand>
         %flat = tt.reshape %wide : tensor<64x2xbf16, $operand> -> tensor<128xbf16, #row>

@@ -9,6 +9,7 @@ are counted apart.
 
 import argparse
 import sys
+import warnings
 from collections import Counter
 from functools import partial
 from math import prod
@@ -56,6 +57,7 @@ def with_exact_division(module):
 
 def check(path, seconds):
     """A verdict for each form of the kernel, and the differences behind any bad one."""
+    warnings.filterwarnings("ignore", "(?s).*are replaced with Triton's choice")
     forms, launch = {"as compiled": syntax.load(path)}, corpus_launch(path)
     for mode, pipeline in CONVERSIONS.items():
         forms[mode] = syntax.load(path.with_name(path.name.replace(".small.", f".{mode}.")))

@@ -42,7 +42,7 @@ WEAKENINGS = [
         "transforms.accelerate.division",
         correction=("'uge', rest, divisor", "'ugt', rest, divisor"),
         reciprocal=("build.constant(-1, i32)", "build.constant(2**31 - 1, i32)"),
-        shared_run=("list(map(max, info.contiguity, info.constancy))", "type_.shape"),
+        shared_run=("map(max, info.contiguity, info.constancy)", "type_.shape"),
     ),
     *edits_in(
         "transforms.accelerate.edges",

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tritonir import syntax
+from tritonir.analysis.flow.accumulations import fragile_reductions
 from tritonir.diagnostics import Diagnostic, TritonIRError, TritonIRWarning, declare_rules
 from tritonir.ir import Module, Operation
 from tritonir.runtime.arguments import triton_type_name
@@ -92,10 +93,10 @@ def compile_module(
     prepared = _prepare(module, target, version, timeout)
     module = prepared.module
     heading = f"Triton {version[0]}.{version[1]} cannot compile this for {target}"
-    job = str(module), _form(module), triton_target(target)
-    result, log = prepared.run(
-        heading, "compile_text", *job, _options(module, target, options), until
-    )
+    form, options = _form(module), _options(module, target, options)
+    job = str(module), form, triton_target(target), options, until
+    keep_reductions = form == "ttir" and bool(fragile_reductions(module))
+    result, log = prepared.run(heading, "compile_text", *job, keep_reductions)
     signature = tuple(triton_type_name(argument.type) for argument in module.kernel.arguments)
     return CompiledModule(module, target, name, signature, prepared.remarks, log=log, **result)
 

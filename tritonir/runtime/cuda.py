@@ -15,9 +15,11 @@ from tritonir.interpreter.checks import condition_failures, mark_failures
 from tritonir.interpreter.runs import RunOptions, RunResult
 from tritonir.ir import Module
 from tritonir.launches.arguments import Grid, as_grid
+from tritonir.launches.conditions import launch_condition
 from tritonir.launches.descriptors import block_of
 from tritonir.launches.launch import Launch
 from tritonir.launches.python_arguments import descriptor_of, flattened, unpacked
+from tritonir.launches.storage import STORAGE_FIGURES, bytes_after, bytes_before
 from tritonir.runtime.compiler import CompiledModule, compile_module, warn_of_new_layouts
 from tritonir.runtime.devices import LaunchError
 from tritonir.runtime.installed import require_triton
@@ -86,6 +88,9 @@ class CudaKernel:
 
         self._function = module.kernel
         self._takes_descriptors = any(block_of(value.type) for value in self._function.arguments)
+        condition = launch_condition(self._function)
+        inputs = condition.inputs if condition else ()
+        self._placed = {symbol.number for symbol in inputs if symbol.kind in STORAGE_FIGURES}
         target = Target("cuda", f"{major}{minor}")
         if narrow_dots:
             if (own := target_of(module)) and own.backend != "cuda":
@@ -102,12 +107,16 @@ class CudaKernel:
         def launch(*arguments: Any) -> None:
             nonlocal accepted
             given = unpacked(arguments)
-            numbers = tuple(arg.data_ptr() if hasattr(arg, "data_ptr") else arg for arg in given)
-            if self._takes_descriptors:
-                numbers = tuple(map(_address_if_descriptor, flattened(numbers)))
-            if numbers != accepted:
-                self._check(Launch(sizes, numbers))
-                accepted = numbers
+            plain = tuple(map(_base_of, flattened(given))) if self._takes_descriptors else given
+            numbers = tuple(arg.data_ptr() if hasattr(arg, "data_ptr") else arg for arg in plain)
+            places = [
+                (bytes_before(plain[n]), bytes_after(plain[n]))
+                for n in self._placed
+                if n < len(plain)
+            ]
+            if (numbers, places) != accepted:
+                self._check(Launch(sizes, tuple(plain)), Launch(sizes, numbers))
+                accepted = numbers, places
             start(*given)
 
         return launch
@@ -122,18 +131,18 @@ class CudaKernel:
             raise _missing("Triton could not build its launcher", note) from None
         return _with_scratch(start) if self.compiled.metadata.get("global_scratch_size") else start
 
-    def _check(self, launch: Launch) -> None:
+    def _check(self, launch: Launch, as_numbers: Launch) -> None:
         """The code relies on its marks and its condition, and would be silently wrong."""
         kernel, given = self._function, len(launch.arguments)
         if given != len(kernel.arguments):
             names = ", ".join(map(kernel.argument_name, range(len(kernel.arguments))))
             raise TritonIRError(f"@{kernel.name} takes ({names}), but got {given} arguments")
-        if reports := condition_failures(kernel, launch) + mark_failures(kernel, launch):
+        if reports := condition_failures(kernel, launch) + mark_failures(kernel, as_numbers):
             raise LaunchError(reports)
 
 
-def _address_if_descriptor(argument: Any) -> Any:
-    return argument.base.data_ptr() if descriptor_of(argument) else argument
+def _base_of(argument: Any) -> Any:
+    return argument.base if descriptor_of(argument) else argument
 
 
 def _with_scratch(start: Callable[..., None]) -> Callable[..., None]:
@@ -164,7 +173,8 @@ def run_on_cuda(module: Module, launch: Launch, options: RunOptions) -> RunResul
     name = torch.cuda.get_device_name()
     try:
         device = DeviceMemory(launch)
-        start, arguments = kernel[launch.grid], device.arguments()
+        # The launch was admitted while its buffers were known, which bare addresses would hide.
+        start, arguments = kernel._starter(launch.grid), device.arguments()
         start(*arguments)
         torch.cuda.synchronize()
         result = RunResult(device.download(), name)

@@ -52,6 +52,9 @@ class LaunchError(TritonIRError):
     def __str__(self) -> str:
         return "\n".join(map(str, self.reports))
 
+    def __reduce__(self) -> tuple[type[LaunchError], tuple[list[Report]]]:
+        return type(self), (self.reports,)
+
 
 class ComparisonWarning(UserWarning):
     """Two runs agree, but that shows less than it seems to."""

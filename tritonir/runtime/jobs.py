@@ -24,9 +24,19 @@ TritonTarget = tuple[str, str | int, int]
 
 
 def compile_text(
-    text: str, form: str, target: TritonTarget, requested: dict[str, Any], until: str
+    text: str,
+    form: str,
+    target: TritonTarget,
+    requested: dict[str, Any],
+    until: str,
+    keep_reductions: bool = False,
 ) -> dict[str, Any]:
     """Run Triton's stages up to the one named `until`. `form` is "ttir", "gluon" or "ttgir"."""
+    if keep_reductions:
+        from unittest import mock
+
+        with mock.patch("triton._C.libtriton.passes.ttgpuir.add_optimize_thread_locality"):
+            return compile_text(text, form, target, requested, until)
     backend = backend_for(*target)
     options = _checked_options(backend, requested)
     context = new_context(backend)

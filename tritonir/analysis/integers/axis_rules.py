@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import prod
 from typing import NamedTuple
 
@@ -48,6 +48,14 @@ class AxisInfo(NamedTuple):
     @property
     def constancy(self) -> tuple[int, ...]:
         return tuple(axis.constancy for axis in self.axes)
+
+    def safe_hint(self, constancy: Iterable[int], shape: tuple[int, ...]) -> list[int]:
+        """A claim for an op on this value, with nothing said of axes along which that is constant.
+
+        Triton moves such an op before a broadcast, hints and all, and then reads past the axis.
+        """
+        each = zip(constancy, self.constancy, shape, strict=True)
+        return [claim if own < size else 1 for claim, own, size in each]
 
     def common_divisor(self, step: int = 1) -> int:
         """What divides every value."""

@@ -11,7 +11,7 @@ from tritonir.analysis.integers.axis_rules import step_of
 from tritonir.ir import Module, PointerType, UnitAttr
 from tritonir.launches.conditions import GUARD_ATTRIBUTE, launch_condition
 from tritonir.rewrite import constant_value
-from tritonir.runtime.acceleration.host import Config, Host
+from tritonir.runtime.acceleration.host import Config, Host, Unsuited
 from tritonir.runtime.installed import installed_triton
 from tritonir.runtime.proving import prove
 from tritonir.semantics.integers import DIVISIONS
@@ -75,6 +75,9 @@ def draft(
     costly, narrow = _costly_divisions(module), _widths(module)
     Accelerate(versions=versions).specialise(module, plan, context)
     syntax.verify(module)
+    for remark in context.remarks:
+        if remark.reason == "fragile-reduction":
+            raise Unsuited(remark.diagnostic.message)
     if proves and not prove(parse_ttir(host, text), parse_ttir(host, str(module))):
         if versions:
             return draft(host, text, config, plan, versions=False, proves=True)

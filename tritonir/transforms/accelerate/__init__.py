@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from tritonir.analysis.flow.accumulations import fragile_reductions
 from tritonir.analysis.flow.loops import kernel_test
 from tritonir.ir import Function, Module, Operation
 from tritonir.launches.samples import Sample
@@ -26,6 +27,7 @@ from tritonir.transforms.lift_to_ttir import LiftToTTIR
 
 Step = Callable[[Subject], None]
 _VERSIONING = (peeling.peel_rows, interiors.split_loops, interiors.version_tiles)
+_FRAGILE = "Triton before 3.9 may compile a reduction in this kernel wrongly for other layouts"
 _RELAYING = {"aligned", "constant", "peeled", "collected", "narrowed", "settled", "scalar"}
 
 
@@ -63,6 +65,10 @@ class _Specialising(Pass):
         function, first = module.kernel, len(context.remarks)
         if not kernel_test(module)(function):
             raise function.op.error("the kernel calls itself, so its arguments are not a launch's")
+        for op in fragile_reductions(module):
+            tell(op, "left", "fragile-reduction", _FRAGILE)
+            context.summaries.append(f"{self.name}: nothing was changed, since {_FRAGILE}")
+            return
         subject = Subject(function, plan, context.guard_for(self.guard), tell)
         for step in self._steps(context):
             told = len(context.remarks)
@@ -155,7 +161,11 @@ class Accelerate(FoldArguments):
 
     name = "accelerate"
     keeps_layouts = False
-    reasons: ClassVar = {"lifted": "The input had layouts, so it was lifted to TTIR first."}
+    reasons: ClassVar = {
+        "lifted": "The input had layouts, so it was lifted to TTIR first.",
+        "fragile-reduction": "The kernel was left: a loop accumulates a reduction of a float load,"
+        " which Triton before 3.9 may compile wrongly for other layouts.",
+    }
     versions: bool = field(
         default=True, metadata={"help": "copy code for interior tiles and for misaligned rows"}
     )

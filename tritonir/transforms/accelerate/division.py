@@ -22,17 +22,18 @@ REASONS = {"multiplied": "A division by a scalar is a multiply and a shift."}
 def divide_by_multiplying(subject: Subject) -> None:
     runs, reciprocals = subject.analyse().runs, dict[Value, Value]()
     divisions = subject.function.walk("arith.divui", "arith.remui")
-    proved = {op: runs[op.result] for op in divisions}
-    for op, info in proved.items():
+    varying = [op for op in divisions if not runs.is_uniform(op.operands[0])]
+    proved = {op: (runs[op.result], runs[op.operands[0]]) for op in varying}
+    for op, (info, of_numerator) in proved.items():
         numerator, divisor = op.operands[0], _scalar_in(op.operands[1])
-        if divisor is None or _scalar_in(numerator) or numerator.type.scalar is not i32:
+        if divisor is None or numerator.type.scalar is not i32:
             continue
         if divisor not in reciprocals:
             reciprocals[divisor] = _reciprocal(divisor)
         run = max(*info.contiguity, *info.constancy)
         shared = f", once for each {run} elements" if run > 1 else ""
         subject.tell(op, "converted", "multiplied", f"by a multiply and a shift{shared}")
-        replace(op, _divided(op, reciprocals[divisor], info))
+        replace(op, _divided(op, reciprocals[divisor], info, of_numerator))
 
 
 def _scalar_in(value: Value) -> Value | None:
@@ -52,18 +53,18 @@ def _reciprocal(divisor: Value) -> Value:
     return build.binary("arith.divui", build.constant(-1, i32), safe)
 
 
-def _divided(op: Operation, reciprocal: Value, info: AxisInfo) -> Value:
+def _divided(op: Operation, reciprocal: Value, info: AxisInfo, of_numerator: AxisInfo) -> Value:
     build, (numerator, divisor), type_ = Builder.before(op), op.operands, op.result.type
     estimate = build.binary("tt.mulhiui", numerator, build.splat(reciprocal, type_))
     rest = build.binary("arith.subi", numerator, build.binary("arith.muli", estimate, divisor))
     is_short = build.cast("arith.extui", build.compare("uge", rest, divisor), i32)
     # Triton computes an op once for each run that a hint says is equal.
-    equal = list(map(max, info.contiguity, info.constancy))
+    equal = of_numerator.safe_hint(map(max, info.contiguity, info.constancy), type_.shape)
     own = {name: item for name, item in op.attributes.items() if name in HINTS}
     if op.name == "arith.divui":
         return build.value("arith.addi", type_, estimate, is_short, **hints(constancy=equal) | own)
     claims = hints(contiguity=info.contiguity, divisibility=info.divisibility)
-    claims |= hints(constancy=info.constancy) | own
+    claims |= hints(constancy=of_numerator.safe_hint(info.constancy, type_.shape)) | own
     if max(info.contiguity) == 1:
         less = build.binary("arith.subi", rest, divisor)
         return build.value("arith.minui", type_, rest, less, **claims)

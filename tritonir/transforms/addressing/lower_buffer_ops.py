@@ -88,7 +88,9 @@ def _access(op: Operation, known: Mapping[str, AxisInfo]) -> _Access:
     ]
     limit = _DESCRIPTOR_BYTES // size // max(widths) * max(widths)
     active = builder.compare("ult", offsets, builder.constant(limit, offsets.type))
-    _hint(active, info, constancy=list(map(max, widths, info.constancy)))
+    _hint(
+        active, info, constancy=info.safe_hint(map(max, widths, info.constancy), offsets.type.shape)
+    )
     return _Access(base, offsets, builder.binary("arith.andi", mask, active) if mask else active)
 
 
