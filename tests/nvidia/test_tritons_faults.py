@@ -4,10 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import triton
+import triton.language as tl
 
 import tritonir
 from tools.fuzzing.kernels.programs import Program
+from tritonir.cli.check import main as tritonir_check
 
 ROOT = Path(__file__).parent.parent.parent
 ROW_DIVISION = """
@@ -69,3 +73,24 @@ def test_a_reduction_that_triton_36_gets_wrong_is_right_once_retargeted(triton_e
     command = [sys.executable, "-c", RECOMPILED_REDUCTION.format(lifted=lifted)]
     printed = subprocess.check_output(command, env=triton_env("3.6"), cwd=ROOT, text=True)
     assert ("differ" in printed) != lifted
+
+
+@triton.jit
+def least_row_sum(x_ptr, out_ptr, n, FIX: tl.constexpr):
+    least, rows = tl.zeros((32,), tl.float32), tl.arange(0, 32)
+    for i in range(n):
+        tile = tl.load(x_ptr + i * 2048 + rows[:, None] * 64 + tl.arange(0, 64)[None, :])
+        least = tl.minimum(least, tl.sum(tile + 0.0 if FIX else tile, 1))
+    tl.store(out_ptr + rows, least)
+
+
+@pytest.mark.parametrize("fix", [False, True])
+def test_the_checker_warns_of_a_split_reduction_exactly_where_it_is_wrong(fix, tmp_path, capsys):
+    x, out = np.random.default_rng(0).integers(-3, 4, (4, 32, 64)).astype("f4"), np.zeros(32, "f4")
+    module = tritonir.to_ttgir(least_row_sum, "cuda:90", x, out, 4, FIX=fix)
+    tritonir.run(module, tritonir.Launch.of(1, x, out, 4))
+    is_right = np.array_equal(out, np.minimum(0, x.sum(2).min(0)))
+    (tmp_path / "kernel.ttgir").write_text(str(module))
+    tritonir_check([str(tmp_path / "kernel.ttgir")])
+    assert is_right or not fix
+    assert ("[miscompile]" in capsys.readouterr().out) != is_right

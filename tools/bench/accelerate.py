@@ -28,7 +28,7 @@ from statistics import median
 from tools.bench.accelerate_report import print_tables
 from tools.support.pool import Failed, each_result
 
-_STEPS, _PROFILES = 3, 3
+_STEPS, _PROFILES = 3, 2
 _FEWEST_ROUNDS, _MOST_ROUNDS, _MICROSECONDS_OF_STEPS = 6, 40, 130_000
 _LAUNCH_COSTS = "launch costs", False
 

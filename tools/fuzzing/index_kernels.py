@@ -241,16 +241,39 @@ def _row(writer):
     writer.store(("%total", (1,), 32), row, writer.constant(1, (1,), 1))
 
 
+def _copied_row(writer):
+    """A loop that would be split or peeled, but for one slip."""
+    random, shape, (n, _, a, b, c) = writer.random, (1, WIDTH), writer.scalars[:5]
+    slip, zero = random.choice(("wraps", "turns", "overruns", "masked")), writer.constant(0)
+    stride = writer.binary("xori", a, b) if slip == "masked" else a
+    start = (
+        zero if slip in ("wraps", "turns") else writer.binary("muli", writer.program("y"), stride)
+    )
+    stop = writer.binary("addi", n, writer.constant(40)) if slip == "overruns" else n
+    lanes, step, counter = writer.lanes(shape), writer.constant(WIDTH), ("%i", (), 32)
+    writer.lines.append(f"scf.for %i = {zero[0]} to {stop[0]} step {step[0]} : i32 {{")
+    limited = index = writer.binary("addi", counter, lanes)
+    if slip in ("wraps", "turns"):
+        bend = writer.binary("muli", counter, c if slip == "wraps" else writer.constant(37))
+        bend = writer.binary("remsi", bend, writer.constant(300)) if slip == "turns" else bend
+        limited = writer.binary("addi", bend, lanes)
+    mask, offsets = writer.binary("cmpi slt,", limited, n), writer.binary("addi", index, start)
+    writer.store(writer.load(offsets, mask), offsets, mask)
+    writer.lines.append("}")
+
+
 def random_kernel(seed):
     """Its text, and whether its grid's first axis has a program for each tile of `n`."""
     writer = _Writer(Random(seed))
     body = writer.random.choice((_flat, _flat, _square, _strided, _row, _row))
-    if body is not _row:
+    body = _copied_row if seed % 32 == 31 else body
+    is_tiled = body not in (_row, _copied_row)
+    if is_tiled:
         writer.grow(writer.scalars, writer.random.randrange(3))
     body(writer)
     marked = " {tt.divisibility = 16 : i32}"
-    source = f"%in: !tt.ptr<i16>{marked if body is _row or seed % 3 else ''}"
+    source = f"%in: !tt.ptr<i16>{marked if not is_tiled or seed % 3 else ''}"
     outputs = f"%out0: !tt.ptr<i64>{marked}, %out1: !tt.ptr<i64>{marked}"
     header = f"{source}, {outputs}, %n: i32, %m: i32, %a: i64, %b: i64, %c: i32"
     lines = "\n".join(writer.lines)
-    return f"tt.func public @kernel({header}) {{\n{lines}\ntt.return }}", body is not _row
+    return f"tt.func public @kernel({header}) {{\n{lines}\ntt.return }}", is_tiled

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tritonir.analysis.flow.accumulations import broken_reductions
 from tritonir.checks.subject import Outcome, Subject
 from tritonir.dialects.table import version_text
 from tritonir.ir import IntType, Operation, Version
@@ -17,12 +18,20 @@ from tritonir.validation.touches import Touch
 RULE = "miscompile"
 EXPLANATION = """The kernel is right, and this Triton is known to compile it wrongly for this chip:
 a signed `tl.atomic_min` on gfx942 and gfx950, the fences and results of buffer atomics before 3.9,
-and the `other` of a buffer copy before 3.8. It is a warning, since the fault is not in the IR."""
+the `other` of a buffer copy before 3.8, and a loop that accumulates a reduction of a load by
+another op. It is a warning, since the fault is not in the source."""
 _NO_BUFFER_OPS = "set `AMDGCN_USE_BUFFER_OPS=0`, or use Triton {} or later"
 
 
 def check(subject: Subject) -> Iterator[Outcome]:
     target, version = target_of(subject.module), subject.module.version
+    for op in broken_reductions(subject.module):
+        message = (
+            "Triton has split this reduction across the loop, which is wrong since the loop"
+            " combines its results by another op"
+        )
+        fix = "reduce `tile + 0.0` in place of the loaded tile"
+        yield Outcome(op, subject.finding(RULE, op, "warning", message, fix=fix))
     if target is None or target.backend != "hip":
         return
     for touch, _ in subject.touches:

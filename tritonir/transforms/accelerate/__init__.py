@@ -27,7 +27,7 @@ from tritonir.transforms.lift_to_ttir import LiftToTTIR
 
 Step = Callable[[Subject], None]
 _VERSIONING = (peeling.peel_rows, interiors.split_loops, interiors.version_tiles)
-_FRAGILE = "Triton before 3.9 may compile a reduction in this kernel wrongly for other layouts"
+_FRAGILE = "Triton may compile a reduction in this kernel wrongly for other layouts"
 _RELAYING = {"aligned", "constant", "peeled", "collected", "narrowed", "settled", "scalar"}
 
 
@@ -164,7 +164,7 @@ class Accelerate(FoldArguments):
     reasons: ClassVar = {
         "lifted": "The input had layouts, so it was lifted to TTIR first.",
         "fragile-reduction": "The kernel was left: a loop accumulates a reduction of a float load,"
-        " which Triton before 3.9 may compile wrongly for other layouts.",
+        " which Triton may compile wrongly for other layouts.",
     }
     versions: bool = field(
         default=True, metadata={"help": "copy code for interior tiles and for misaligned rows"}
