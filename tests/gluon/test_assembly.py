@@ -24,8 +24,8 @@ def words(*numbers):
 
 
 def half(text):
-    """For an instruction that sets the 16-bit register h."""
-    return f"{{ .reg .b16 h, g; mov.b32 {{h, g}}, $1; {text} mov.b32 $0, {{h, h}}; }}"
+    """For an instruction that sets the 16-bit register h. ptxas 12.8 gets `{h, h}` wrong here."""
+    return f"{{ .reg .b16 h; {text} cvt.u32.u16 $0, h; }}"
 
 
 def chosen(text):
@@ -84,14 +84,14 @@ EXACT = [
     ("cvt.rmi.f32.f32 $0, $1;", (-2.5,), -3.0),
     ("cvt.rn.f32.u32 $0, $1;", (-1,), 2.0**32),
     ("cvt.sat.u8.s32 $0, $1;", (300,), 255),
-    (half("cvt.rn.satfinite.e4m3x2.f32 h, $1, $2;"), (INF, -1.0), 0x7EB87EB8),
-    (half("cvt.rn.satfinite.e5m2x2.f16x2 h, $1;"), (0x3C00FC00,), 0x3CFB3CFB),
+    (half("cvt.rn.satfinite.e4m3x2.f32 h, $1, $2;"), (INF, -1.0), 0x7EB8),
+    (half("cvt.rn.satfinite.e5m2x2.f16x2 h, $1;"), (0x3C00FC00,), 0x3CFB),
     ("{ .reg .b16 h, g; mov.b32 {h, g}, $1; cvt.rn.f16x2.e4m3x2 $0, h; }", (0x38C0,), 0x3C00C000),
 ]
 BLACKWELL = [
     ("{ .reg .b8 b; cvt.rn.satfinite.e2m1x2.f32 b, $1, $2; cvt.u32.u8 $0, b; }", (9.0, -2.5), 0x7C),
     ("{ .reg .b8 b; cvt.u8.u32 b, $1; cvt.rn.f16x2.e2m1x2 $0, b; }", (0x79,), 0x4600B800),
-    (half("cvt.rp.satfinite.ue8m0x2.f32 h, $1, $2;"), (1.1, 0.0), 0x80008000),
+    (half("cvt.rp.satfinite.ue8m0x2.f32 h, $1, $2;"), (1.1, 0.0), 0x8000),
 ]
 APPROXIMATE = {
     "ex2": np.exp2,

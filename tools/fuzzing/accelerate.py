@@ -89,6 +89,7 @@ def _neighbours(first, holds, random):
                 yield first.with_size(index, own + steps * WIDTH)
     if first.skew:
         yield first._replace(skew=random.randrange(8))
+    yield from (first.with_size(4, WIDTH * random.randrange(2**26)) for _ in range(3))
 
 
 class Case(NamedTuple):

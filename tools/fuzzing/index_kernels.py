@@ -254,8 +254,8 @@ def _copied_row(writer):
     writer.lines.append(f"scf.for %i = {zero[0]} to {stop[0]} step {step[0]} : i32 {{")
     limited = index = writer.binary("addi", counter, lanes)
     if slip in ("wraps", "turns"):
-        bend = writer.binary("muli", counter, c if slip == "wraps" else writer.constant(37))
-        bend = writer.binary("remsi", bend, writer.constant(300)) if slip == "turns" else bend
+        bend = writer.binary("muli", counter, c if slip == "wraps" else writer.constant(5))
+        bend = writer.binary("andi", bend, writer.constant(127)) if slip == "turns" else bend
         limited = writer.binary("addi", bend, lanes)
     mask, offsets = writer.binary("cmpi slt,", limited, n), writer.binary("addi", index, start)
     writer.store(writer.load(offsets, mask), offsets, mask)

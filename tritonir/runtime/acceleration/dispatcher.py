@@ -98,6 +98,8 @@ class Dispatcher:
 
     def _choose(self, call: Call, stream: int, may_work: bool) -> Choice:
         host, launch = self._host, _Launch(call, self._values_of(call), stream, self._shop)
+        if self._beyond_help.get(launch.size):
+            return self._stock
         sample = host.sample(launch.values, host.grid(host.stock, call))
         if not all(sample.grid):
             return self._stock
