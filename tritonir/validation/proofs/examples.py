@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, product
 from typing import NamedTuple
 
 from tritonir.ir import IntType, bit_width
@@ -13,6 +13,7 @@ from tritonir.semantics.terms import TRUE, ZERO, Term, at_most, constant, equal,
 from tritonir.validation.evaluation import Point, value_at
 from tritonir.validation.proofs.logic.algebra import substituted
 from tritonir.validation.proofs.logic.arithmetic import Problem
+from tritonir.validation.proofs.logic.sampling import Samples
 from tritonir.validation.proofs.logic.session import Session
 from tritonir.validation.proofs.model.steps import Action, Contents, Load, Loop, Step, lanes
 from tritonir.validation.proofs.obligations import Gap, Obligations
@@ -24,6 +25,7 @@ _TRIPS = (4, 64, 4096, 1 << 16)
 _SIZES = (1 << 6, 1 << 12, 1 << 20, 1 << 31)
 _FAVOURITE_SIZES = (3, 67, 1, 300)
 _MOST_GAPS = 3
+_GENERATIONS = 16
 
 
 class Example(NamedTuple):
@@ -39,6 +41,7 @@ class Examples:
     def __init__(self, proof: Obligations, deadline: float) -> None:
         self._proof, self._launches = proof, proof.launches
         self._session = Session(deadline, has_cores=True)
+        self._samples = Samples()
         self._loops: list[Loop] = []
         self._inside: list[Term] = []
         self._active: list[Term] = []
@@ -50,8 +53,8 @@ class Examples:
         gaps = [*self._proof.doubts[:1], *self._proof.gaps[:_MOST_GAPS]]
         given: list[Example] = []
         for round_, size in enumerate(_FAVOURITE_SIZES):
-            for gap in (None, *gaps):
-                point = self._solve(gap, size, round_ > 0)
+            for by_chance, gap in ((False, None), *product((True, False), gaps)):
+                point = self._solve(gap, size, round_ > 0 or by_chance, by_chance)
                 if point is not None and (example := self._example(point)) not in given:
                     given.append(example)
                     yield example
@@ -80,8 +83,13 @@ class Examples:
                     )
                 self._active += [is_active] if isinstance(step, Action) else []
 
-    def _solve(self, gap: Gap | None, size: int, is_thorough: bool) -> Point | None:
-        """With no gap it is any ordinary launch. Else `is_thorough` heeds the other accesses."""
+    def _solve(
+        self, gap: Gap | None, size: int, is_thorough: bool, by_chance: bool
+    ) -> Point | None:
+        """With no gap it is any ordinary launch. Else `is_thorough` heeds the other accesses.
+
+        A search `by_chance` is quick however hard the terms are, but misses a narrow edge.
+        """
         tests = [*gap.facts.stated, ~gap.goal] if gap else self._proof.start.stated
         wishes = [*self._inside, *self._active] if gap and is_thorough else []
         programs = [] if gap else [equal(self._launches.last[0], min(size, 3) - 1)]
@@ -92,6 +100,9 @@ class Examples:
         positive = [at_most(1, number) for number in numbers]
         small = [at_most(n, most) & at_most(-most, n) for most in _SIZES[::-1] for n in numbers]
         wishes += [*small, *positive] if size == 1 else [*positive, *small]
+        if by_chance:
+            self._session.check_time()
+            return self._samples.search(tests, wishes, {}, _GENERATIONS)
         wishes += [
             equal(n, _near(n, size + 2 * place * (size > 1))) for place, n in enumerate(numbers)
         ]

@@ -198,10 +198,6 @@ class Matcher:
             )
             if gap := pair.unless(facts, at_most(end, read(old.count)), "it may run more trips"):
                 proof.fail(gap)
-        if old.start:
-            read.define(old.start[0], read(old.start[1]))
-        for symbol, form in old.forms.items():
-            read.define(symbol, read(form))
         body = Original(old.body, proof, self._original)
         known = invariants(old, read, facts, body.facts, self._suggest)
 

@@ -104,7 +104,10 @@ class Original:
                 moments[Order.READS] = step
             if order is Order.WRITES:
                 moments[Order.WRITES] = step
-            if isinstance(step, Load):
+            if isinstance(step, Loop):
+                for symbol, form in (*filter(None, [step.start]), *step.forms.items()):
+                    read.define(symbol, read(form))
+            elif isinstance(step, Load):
                 self._define_load(step, moments[Order.WRITES])
             elif isinstance(step, Action) and order <= Order.READS:
                 key = step.signature, moments[order], *map(read, step.operands)

@@ -42,32 +42,53 @@ class Samples:
         return True
 
     def meet_near(self, tests: Sequence[Term], start: Point) -> bool:
-        """The same, after changing a few leaves at a time, from the points that come closest."""
-        parts, random, values = [p for t in tests for p in conjuncts(t)], self._random, {}
-        for part in parts:
+        return self.search(tests, (), start, _GENERATIONS) is not None
+
+    def search(
+        self, tests: Sequence[Term], wishes: Sequence[Term], start: Point, generations: int
+    ) -> Point | None:
+        """A point that passes the tests, and as many wishes as were found to go with them.
+
+        Each generation changes a few leaves of the points that came closest.
+        """
+        parts, random = [part for test in tests for part in conjuncts(test)], self._random
+        for part in (*parts, *wishes):
             self._at(part, self._values)
-        leaves = sorted({x for p in parts for x in p.leaves if x in self._values}, key=_serial)
-        is_seeded = np.arange(_POINTS) % 2 == 0
-        for leaf in leaves:
-            own = self._values[leaf]
-            seed = (
-                np.array([start[leaf]], own.dtype if leaf.fits(62) else object)
-                if leaf in start
-                else own
+        leaves = {
+            leaf for part in (*parts, *wishes) for leaf in part.leaves if leaf in self._values
+        }
+        values = {leaf: self._seeded(leaf, start) for leaf in sorted(leaves, key=_serial)}
+        found = None
+        for _ in range(generations):
+            known, nothing = dict(values), np.zeros(_POINTS)
+            misses, regrets = (
+                reduce(np.add, (self._at(test, known) == 0 for test in some), nothing)
+                for some in (parts, wishes)
             )
-            values[leaf] = np.where(is_seeded, seed, own)
-        for _ in range(_GENERATIONS):
-            misses = reduce(np.add, (self._at(p, values) == 0 for p in parts), np.zeros(_POINTS))
-            if not misses.all():
-                return True
-            best = np.argsort(misses + random.random(_POINTS))[:_SURVIVORS]
-            parents, others = random.choice(best, _POINTS), random.permutation(_POINTS)
-            changes = random.random((len(leaves), _POINTS)) < 2 / max(len(leaves), 4)
+            best = np.argsort(misses * (len(wishes) + 1) + regrets + random.random(_POINTS))
+            if not misses[best[0]]:
+                found = {leaf: int(own[best[0]]) for leaf, own in values.items()}
+                if not regrets[best[0]]:
+                    break
+            parents = random.choice(best[:_SURVIVORS], _POINTS)
+            chance = 2 / max(len(values), 4)
             values = {
-                leaf: np.where(changed, self._values[leaf][others], values[leaf][parents])
-                for leaf, changed in zip(leaves, changes, strict=True)
+                leaf: self._varied(leaf, own[parents], chance) for leaf, own in values.items()
             }
-        return False
+        return found
+
+    def _seeded(self, leaf: Term, start: Point) -> Array:
+        own = self._values[leaf]
+        if leaf not in start:
+            return own
+        seed = np.array([start[leaf]], own.dtype if leaf.fits(62) else object)
+        return np.where(np.arange(_POINTS) % 2 == 0, seed, own)
+
+    def _varied(self, leaf: Term, own: Array, chance: float) -> Array:
+        """A leaf that changes is drawn again, or goes to its smallest."""
+        roll = self._random.random(_POINTS) / chance
+        drawn = np.where(roll < 1, self._random.permutation(self._values[leaf]), own)
+        return np.where(roll < 0.3, _smallest(leaf), drawn)
 
     def _at(self, root: Term, values: dict[Term, Array]) -> Array:
         for term in unseen(root, values, lambda term: term.kind in LEAVES):
@@ -75,7 +96,7 @@ class Samples:
         return values[root]
 
     def _drawn(self, leaf: Term) -> Array:
-        random, start = self._random, min(max(leaf.low, 0), leaf.high)
+        random, start = self._random, _smallest(leaf)
         role = leaf.data[0] if isinstance(leaf.data, tuple) else None
         is_index = leaf.kind == "variable" and role in (None, "program", "lane", "before")
         is_bold = random.random(_POINTS) < self._boldness
@@ -94,3 +115,7 @@ class Samples:
 
 def _serial(term: Term) -> int:
     return term.serial
+
+
+def _smallest(leaf: Term) -> int:
+    return min(max(leaf.low, 0), leaf.high)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tritonir.ir import Function, IntType, PointerType, Value
 from tritonir.launches import polynomials
 from tritonir.launches.polynomials import Polynomial
+from tritonir.launches.storage import STORAGE_FIGURES
 from tritonir.semantics import terms
 from tritonir.semantics.terms import TRUE, ZERO, Term, constant, summands
 from tritonir.validation.inputs import limits_of
@@ -82,7 +83,7 @@ class Launches:
 
     def is_inside(self, reach: Reach) -> Term:
         """What a legal launch promises of an active lane, where a storage's size is limited."""
-        limited = {s.number for c in self._clauses for s in c.inputs() if s.kind == "bytes_after"}
+        limited = {s.number for c in self._clauses for s in c.inputs() if s.kind in STORAGE_FIGURES}
         return terms.all_of(
             *(
                 algebra.implies(case, storage.holds(reach.address, reach.width))
