@@ -97,13 +97,21 @@ def attempt(job):
     )
 
 
+def has_negatives(launch):
+    """PyTorch has no negative strides, so a launch with none of these is the likelier."""
+    return bool(re.search(r"[ \[]-\d", json.dumps(launch)))
+
+
 def summary(outcomes):
+    launches = [outcome.proof.counterexample for outcome in outcomes]
+    plain = sum(not has_negatives(launch) for launch in launches if launch)
     verdicts = Counter(outcome.proof.verdict for outcome in outcomes)
     proved, total = (
         sum(o.converted for o in outcomes if o.proof or any_) for any_ in (False, True)
     )
     return (
-        f"{verdicts['proved']} of {len(outcomes)} kernels proved, {verdicts['refuted']} refuted;"
+        f"{verdicts['proved']} of {len(outcomes)} kernels proved, {verdicts['refuted']} refuted"
+        f" ({plain} with no negative number);"
         f" {proved} of {total} converted ops are in proved kernels;"
         f" median {median(outcome.seconds for outcome in outcomes):.2f} s"
     )

@@ -13,6 +13,7 @@ from tritonir.analysis.flow.loops import kernel_test
 from tritonir.diagnostics import Diagnostic, TritonIRError
 from tritonir.dialects import access_of
 from tritonir.ir import Function, Module, TensorType
+from tritonir.launches.polynomials import Polynomial
 from tritonir.runtime.cache import remembered
 from tritonir.transforms.guards.assume import assumed_clauses
 from tritonir.validation.proofs.verdicts import Proof
@@ -44,9 +45,7 @@ def prove(
 
 def decide(before: Module, after: Module, facts: list[str], timeout: float) -> Proof:
     """As `prove`, with no cache."""
-    from tritonir.runtime.proving.refuting import refuted
-    from tritonir.validation.proofs.kernels import Attempt, access_record
-    from tritonir.validation.proofs.logic.facts import Solver
+    from tritonir.validation.proofs.kernels import access_record
 
     start, vouched = thread_time(), assumed_clauses(before, facts)
     pairs = _pairs(before, after)
@@ -56,21 +55,33 @@ def decide(before: Module, after: Module, facts: list[str], timeout: float) -> P
     if str(before) == str(after):
         accesses = zip(*(filter(access_of, m.walk()) for m in (after, before)), strict=True)
         return Proof("proved", [], [access_record(new, old, True) for new, old in accesses])
-    can_run = all(sum(f.is_public for f in each.functions) == 1 for each in (before, after))
     total = Proof("proved", [], [])
     for old, new in pairs:
-        for effort, *shares in _STAGES:
-            proving, refuting = (start + timeout * share for share in shares)
-            attempt = Attempt(old, new, vouched.get(old.op, []), Solver(proving, effort))
-            if not (found := attempt.result) and attempt.obligations and can_run:
-                found = refuted(before, after, attempt, refuting)
-            if found.verdict != "unknown" or not attempt.may_yield_to_effort:
-                break
+        found = _decide_kernel(old, new, vouched.get(old.op, []), start, timeout)
         if not found:
             return found
         total.assumptions.extend(a for a in found.assumptions if a not in total.assumptions)
         total.accesses.extend(found.accesses)
     return total
+
+
+def _decide_kernel(
+    old: Function, new: Function, vouched: list[Polynomial], start: float, timeout: float
+) -> Proof:
+    """If it stays unknown, the first try has the best reason: the others ran out of time."""
+    from tritonir.runtime.proving.refuting import refuted
+    from tritonir.validation.proofs.kernels import Attempt
+    from tritonir.validation.proofs.logic.facts import Solver
+
+    results = []
+    for effort, proving, refuting in _STAGES:
+        attempt = Attempt(old, new, vouched, Solver(start + timeout * proving, effort))
+        results.append(attempt.result or refuted(attempt, start + timeout * refuting))
+        if results[-1].verdict != "unknown":
+            return results[-1]
+        if not attempt.may_yield_to_effort:
+            break
+    return results[0]
 
 
 def _can_be_launched(function: Function) -> bool:

@@ -27,10 +27,13 @@ _TRUSTED = (
 )
 
 
-def refuted(before: Module, after: Module, attempt: Attempt, deadline: float) -> Proof:
+def refuted(attempt: Attempt, deadline: float) -> Proof:
     """The attempt's result, unless a launch is found by `deadline`."""
-    result = attempt.result
-    assert result.reason is not None
+    result, before, after = attempt.result, attempt.before.op.module, attempt.after.op.module
+    assert result.reason and before and after
+    has_one_kernel = all(sum(f.is_public for f in m.functions) == 1 for m in (before, after))
+    if not (attempt.obligations and has_one_kernel):
+        return result
     with suppress(OutOfTime, RecursionError):
         for file in _launch_files(before, attempt, deadline):
             sample = _sample(file["grid"])

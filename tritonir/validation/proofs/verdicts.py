@@ -58,7 +58,7 @@ class Proof(NamedTuple):
     def _lines(self) -> Iterator[str]:
         if self:
             count = f"{len(self.accesses)} access{'es' * (len(self.accesses) != 1)}"
-            yield f"proved: both kernels touch the same bytes and store the same values ({count})"
+            yield f"proved: the rewrite stores the same bytes, and reads no others ({count})"
             yield from ("assuming that",) * bool(self.assumptions)
             yield from (f"  - {printable(text)}" for text in self.assumptions)
         elif self.counterexample is None:
