@@ -245,10 +245,8 @@ class Matcher:
 
                     def rule(at: Sequence[Term], other: Carried = other) -> Term:
                         trip = end if at[0] is count else at[0] + done
-                        has_begun = other.is_total and done is not ZERO
-                        return other.symbol.at(trip, *at[1:]) - (
-                            other.symbol.at(done, *at[1:]) if has_begun else 0
-                        )
+                        earlier = other.at(done, at[1:]) if other.is_total else ZERO
+                        return other.at(trip, at[1:]) - earlier
 
                     read.define_by(own.symbol, rule)
                     pairs.append((own, other))
@@ -266,7 +264,7 @@ class Matcher:
             )
         going = facts.given(read(old.goes_on))
         for own, other in pairs:
-            before = other.on(done) if other.is_total and done is not ZERO else ZERO
+            before = other.on(done) if other.is_total else ZERO
             why = "a value that it carries may come to differ"
             gap = gap or pair.unless_equal(
                 going, read(own.following) + before, read(other.following), why

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 
 from tritonir.semantics import terms
 from tritonir.semantics.terms import FALSE, ZERO, Term
@@ -12,6 +13,7 @@ from tritonir.validation.proofs.logic import algebra
 from tritonir.validation.proofs.logic.facts import Facts
 from tritonir.validation.proofs.model.steps import (
     Action,
+    Carried,
     Claim,
     Contents,
     Grounds,
@@ -107,6 +109,8 @@ class Original:
             if isinstance(step, Loop):
                 for symbol, form in (*filter(None, [step.start]), *step.forms.items()):
                     read.define(symbol, read(form))
+                for carried in step.carried:
+                    read.define_by(carried.symbol, partial(_on_a_trip, carried))
             elif isinstance(step, Load):
                 self._define_load(step, moments[Order.WRITES])
             elif isinstance(step, Action) and order <= Order.READS:
@@ -127,6 +131,10 @@ class Original:
         read.define(
             load.result, algebra.choose(read(load.reach.is_active), found, read(load.other))
         )
+
+
+def _on_a_trip(carried: Carried, at: Sequence[Term]) -> Term:
+    return carried.at(at[0], at[1:])
 
 
 def _slot(memory: Term) -> tuple[Term, int | None]:

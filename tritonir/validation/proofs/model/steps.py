@@ -165,8 +165,11 @@ class Carried(NamedTuple):
     following: Term
     is_total: bool = False
 
+    def at(self, trip: Term, index: Sequence[Term]) -> Term:
+        return ZERO if self.is_total and trip is ZERO else self.symbol.at(trip, *index)
+
     def on(self, trip: Term) -> Term:
-        return self.symbol.at(trip, *lanes(self.symbol.shape))
+        return self.at(trip, lanes(self.symbol.shape))
 
 
 @dataclass(eq=False)
