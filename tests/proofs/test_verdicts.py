@@ -132,6 +132,20 @@ def test_the_mark_of_a_small_tensor_says_nothing_of_the_side():
     ]
 
 
+def test_a_large_grid_is_a_counterexample_only_if_all_its_programs_are_legal():
+    """In a small tensor, the first offset that wraps round is far outside the storage."""
+    tile = "%first = arith.muli %pid, %c64 : i32\n%firsts = tt.splat %first : i32 -> INTS\n"
+    bodies = [
+        tile + edited(body, "arith.muli %lane, %ms", "arith.addi %lane, %firsts")
+        for body in (STRIDED, BUFFERED)
+    ]
+    before, after = map(kernel, bodies)
+    proof = tritonir.prove(before, after)
+    assert proof.sample == 2 and shows_a_difference(before, after, proof)
+    proof = tritonir.prove(*(kernel(body, SMALL) for body in bodies), timeout=2)
+    assert proof.verdict == "unknown"
+
+
 def test_a_new_mark_must_follow_from_the_condition():
     assert not tritonir.prove(kernel(COPY), kernel(COPY, "tt.divisibility = 16 : i32"))
     assert not tritonir.prove(kernel(COPY), kernel(COPY, SMALL))
@@ -166,10 +180,15 @@ def test_our_rewrites_of_the_hard_cases_are_proved(shared):
             assert tritonir.prove(tritonir.load(file), after), (file.name, guard)
 
 
-def test_tritons_pass_is_refuted_on_a_view_that_is_read_below_its_start(shared):
-    before = tritonir.load(shared / "cases" / "unsafe_view_halo_pointer_range.mlir")
-    after = with_triton_buffer_ops(before)
-    assert shows_a_difference(before, after, tritonir.prove(before, after))
+def test_tritons_pass_is_refuted_wherever_a_case_shows_it_wrong(shared):
+    refuted = []
+    for file in sorted((shared / "cases").glob("*.mlir")):
+        before, launch = tritonir.load(file), tritonir.Launch.load(file.with_suffix(".json"))
+        after = with_triton_buffer_ops(before)
+        if tritonir.compare(before, after, launch).difference:
+            assert shows_a_difference(before, after, tritonir.prove(before, after)), file.name
+            refuted.append(file.stem)
+    assert len(refuted) >= 4
 
 
 def test_a_weakened_check_is_not_proved():

@@ -113,9 +113,9 @@ def case_of(seed):
     return Case(text, first, pipeline, str(module), {each.reason for each in context.remarks})
 
 
-def try_seed(seed):
+def try_seed(seed, case=None):
     """A description of what went wrong, or None; and a count of what was tried."""
-    before, first, pipeline, after, reasons = case_of(seed)
+    before, first, pipeline, after, reasons = case or case_of(seed)
     random, tally = Random(seed), Counter(reasons, kernels=1)
     before, after = tritonir.parse(before), tritonir.parse(after)
     condition = tritonir.launch_condition(after.kernel)

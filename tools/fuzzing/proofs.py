@@ -60,9 +60,22 @@ def difference(seed, before, after, *more):
     return None
 
 
-def try_seed(seed, seconds=5):
+def accelerated_difference(seed, case, before, after):
+    try:
+        return accelerate.try_seed(seed, case._replace(after=str(after)))[0]
+    except tritonir.TritonIRError as error:
+        return str(error)
+
+
+def try_seed(job, seconds=5):
     """A count of the verdicts, and a line for each edit that is proved and wrong."""
-    before, after, facts = trial.rewrite_of(seed)
+    family, seed = job
+    if family == "accelerate":
+        case = accelerate.case_of(seed)
+        before, after, facts = tritonir.parse(case.before), tritonir.parse(case.after), ()
+        run_both = partial(accelerated_difference, seed, case)
+    else:
+        (before, after, facts), run_both = trial.rewrite_of(seed), partial(difference, seed)
     if not is_proved(before, after, facts, seconds):
         return Counter(["rewrites not proved"]), []
     tally, wrong, random = Counter(["rewrites proved"]), [], Random(seed)
@@ -75,8 +88,8 @@ def try_seed(seed, seconds=5):
             continue
         proved = is_proved(before, mutant, facts, seconds)
         tally["edits proved" if proved else "edits not proved"] += 1
-        if proved and (found := difference(seed, before, mutant)):
-            wrong.append(f"seed {seed}: {edit}, which is proved, but: {found}")
+        if proved and (found := run_both(before, mutant)):
+            wrong.append(f"{family} {seed}: {edit}, which is proved, but: {found}")
     return tally, wrong
 
 
@@ -108,7 +121,7 @@ def weakened_verdict(weakening, seconds=10):
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=500, help="seeds of each sign (default: 500)")
+    parser.add_argument("--count", type=int, default=500, help="seeds of each kind (default: 500)")
     parser.add_argument("--first", type=int, default=0, help="the first seed (default: 0)")
     parser.add_argument("--jobs", type=int, help="processes (default: one for each core)")
     parser.add_argument("--timeout", type=float, default=10, help="seconds for one proof")
@@ -122,7 +135,10 @@ def main() -> int:
             print(f"{weakening.name}: {verdict}", flush=True)
             total["failed" if isinstance(verdict, Failed) else verdict] += 1
     else:
-        seeds = both_signs(range(args.first, args.first + args.count))
+        numbers = range(args.first, args.first + args.count)
+        seeds = [("accelerate", n) for n in numbers] + [
+            ("addresses", n) for n in both_signs(numbers)
+        ]
         for seed, result in each_result(partial(try_seed, seconds=args.timeout), seeds, args.jobs):
             tally, wrong = ({"failed": 1}, []) if isinstance(result, Failed) else result
             total.update(tally, PROVED=len(wrong))

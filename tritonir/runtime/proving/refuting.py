@@ -15,6 +15,7 @@ from tritonir.runtime import devices
 from tritonir.validation.proofs.examples import Examples
 from tritonir.validation.proofs.fitting import LaunchFile, fitted, touched
 from tritonir.validation.proofs.kernels import Attempt
+from tritonir.validation.proofs.legality import is_legal_throughout
 from tritonir.validation.proofs.logic.session import OutOfTime
 from tritonir.validation.proofs.verdicts import Proof
 
@@ -59,9 +60,14 @@ def _launch_files(before: Module, attempt: Attempt, deadline: float) -> Iterator
             sample = _sample(list(example.grid)) or _MOST_PROGRAMS
             with suppress(TritonIRError, KeyError):  # No launch file can pass such an argument.
                 file = fitted(before, example, sample, deadline, overlap=overlap)
-                if file and file not in tried and attempt.admits(Launch.from_json(file)):
+                if file and file not in tried:
                     tried.append(file)
-                    yield file
+                    launch = Launch.from_json(file).bind(before.kernel)
+                    if attempt.admits(launch) and (
+                        sample == _MOST_PROGRAMS
+                        or is_legal_throughout(attempt.obligations, launch, deadline)
+                    ):
+                        yield file
 
 
 def _difference(before: Module, after: Module, launch: Launch, sample: int | None) -> list[str]:

@@ -20,8 +20,8 @@ from tritonir.validation.proofs.obligations import Gap, Obligations
 
 _STEPS = 3_000_000
 _ALIGNMENT = 256
-_PROGRAMS = (1, 4, 64, 1024)
-_TRIPS = (4, 64, 4096, 1 << 16)
+_PROGRAMS = (1, 4, 64, 1024, 1 << 16, 1 << 20, 1 << 23)
+_TRIPS = (4, 64, 4096, 1 << 14, 1 << 15, 1 << 16, 1 << 17)
 _SIZES = (1 << 6, 1 << 12, 1 << 20, 1 << 31)
 _FAVOURITE_SIZES = (3, 67, 1, 300)
 _MOST_GAPS = 3
@@ -53,7 +53,7 @@ class Examples:
         gaps = [*self._proof.doubts[:1], *self._proof.gaps[:_MOST_GAPS]]
         given: list[Example] = []
         for round_, size in enumerate(_FAVOURITE_SIZES):
-            for by_chance, gap in ((False, None), *product((True, False), gaps)):
+            for by_chance, gap in ((False, None), *product((False, True), gaps)):
                 point = self._solve(gap, size, round_ > 0 or by_chance, by_chance)
                 if point is not None and (example := self._example(point)) not in given:
                     given.append(example)

@@ -70,8 +70,7 @@ class Attempt:
         return bool(self.obligations and self.obligations.gaps and not self._obstacle)
 
     def admits(self, launch: Launch) -> bool:
-        """Whether it meets the conditions and the facts."""
-        launch = launch.bind(self.before)
+        """Whether a launch that is bound to the original meets the conditions and the facts."""
         return not any(each.failures(launch.arguments, launch.grid) for each in self._conditions)
 
     def _compare(self, solver: Solver) -> None:

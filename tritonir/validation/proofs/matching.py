@@ -221,7 +221,7 @@ class Matcher:
         inner.match(new.body)
         proof.current = new.op
         self._close_loop(new, old, inner.facts, pairs, done)
-        at_end = [substituted(test, {old.trip: read(old.count)}) for test in known]
+        at_end = [substituted(test, {old.trip: end}) for test in known]
         if new.op.name == "scf.while" and (last := self._on_trip(old, read(old.count))) is not TRUE:
             at_end.append(~last)
         self.facts = self.facts.given(background=[implies(guard, test) for test in at_end])
