@@ -7,6 +7,7 @@ the same bit-vectors, and as integers with explicit wrapping. Times are CPU time
 
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from time import process_time, thread_time
 from unittest import mock
@@ -20,8 +21,6 @@ from tritonir.semantics.terms import LEAVES, in_order
 from tritonir.validation import solver
 from tritonir.validation.bit_vectors import Problem
 
-MOST_QUESTIONS = 200
-
 
 def questions(shared):
     cases = [
@@ -34,8 +33,7 @@ def questions(shared):
     with mock.patch.object(solver, "_by_solver", wraps=solver._by_solver) as asked:
         for path, launch in cases:
             tritonir.check(path, launch=launch, select="correctness")
-    found = [call.args[0] for call in asked.call_args_list if call.args[3] == solver.SECONDS]
-    return found[:: -(-len(found) // MOST_QUESTIONS)]
+    return [call.args[0] for call in asked.call_args_list if call.args[3] > solver.BRIEFLY]
 
 
 def by_bitwuzla(question):
@@ -43,11 +41,15 @@ def by_bitwuzla(question):
 
 
 def by_z3(formulas):
-    """z3's own limit is in wall time, so run this on a quiet machine."""
-    own = z3.Solver()
-    own.set(timeout=int(solver.SECONDS * 1000))
+    """z3's own limit is in wall time, so a thread watches its CPU time."""
+    own, deadline = z3.Solver(), process_time() + solver.SECONDS
     own.add(formulas)
-    return {"sat": True, "unsat": False}.get(str(own.check()))
+    with ThreadPoolExecutor(1) as thread:
+        answer = thread.submit(own.check)
+        while not wait([answer], timeout=0.05).done:
+            if process_time() > deadline:
+                own.interrupt()
+    return {"sat": True, "unsat": False}.get(str(answer.result()))
 
 
 def by_z3_bit_vectors(question):
@@ -92,7 +94,9 @@ def main():
     asked, answers = questions(Path(sys.argv[1])), []
     for decide in (by_bitwuzla, by_z3_bit_vectors, by_z3_integers):
         start = process_time()
-        answers.append([decide(question) for question in asked])
+        # The integers get no facts about tables, so neither do the bit-vectors.
+        with mock.patch.object(Problem, "_tell_entries_apart"):
+            answers.append([decide(question) for question in asked])
         counts = Counter(answers[-1])
         print(f"{decide.__name__}: {counts[None]} of {len(asked)} left open,", end=" ")
         print(f"{process_time() - start:.1f} s", flush=True)
