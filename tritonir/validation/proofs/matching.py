@@ -95,7 +95,7 @@ class Matcher:
             why = "the original has no such read between the same writes"
             self._proof.fail(doubts[0] if doubts else Pair(step.op, None).gap(facts, why))
         self._proof.doubts += doubts[:1]
-        self.facts = self.facts.given(background=extremes(step, read))
+        self.facts = self.facts.given(*extremes(step, read))
 
     def _gap_in_operands(self, step: Action, other: Action, facts: Facts) -> Gap | None:
         pairs = zip(step.operands[: 1 if step.reach else None], other.operands, strict=False)

@@ -7,7 +7,7 @@ or choice in it. Most goals are then plainly true, and the rest have few cases l
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from math import gcd
 from time import thread_time
@@ -55,6 +55,8 @@ class Solver(Session):
             return False
         if Bounds(premises).show(goal):
             return True
+        if thoroughly and self._samples.meet_near([*tests, *_congruences(tests)], {}):
+            return False
         steps = self._effort * (_STEPS_FOR_A_GOAL if thoroughly else _STEPS_TO_SIMPLIFY)
         is_near = None if thoroughly else partial(self._samples.meet_near, tests)
         return Problem(tests, self).is_impossible(steps, is_near)
@@ -265,6 +267,17 @@ class Facts:
 
     def _premises(self, goal: Term) -> list[Term]:
         return _linked(goal, self._prepare())
+
+
+def _congruences(tests: Sequence[Term]) -> Iterator[Term]:
+    """That each function has equal values at equal arguments, which samples do not know."""
+    uses: dict[Hashable, list[Term]] = defaultdict(list)
+    for term in in_order(*tests):
+        if term.kind == "unknown":
+            for other in uses[family(term)]:
+                alike = terms.all_of(*map(equal, term.parts, other.parts))
+                yield algebra.implies(alike, equal(term, other))
+            uses[family(term)].append(term)
 
 
 def _linked(goal: Term, facts: Sequence[_Fact]) -> list[Term]:

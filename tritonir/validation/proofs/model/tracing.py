@@ -224,6 +224,8 @@ class Tracer:
                 return self._launches.ids["xyz".index(op.attr("axis"))]
             case "tt.get_num_programs":
                 return self._launches.last["xyz".index(op.attr("axis"))] + 1
+            case "tt.reduce" if op.operands[0].type.shape[axis := op.attr("axis")] == 1:
+                return self._at(op.operands[result.index], (*index[:axis], ZERO, *index[axis:]))
             case "arith.select":
                 return choose(*operands)
             case "tt.elementwise_inline_asm":  # It may read the thread's number, or other lanes.
