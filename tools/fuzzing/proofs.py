@@ -110,6 +110,9 @@ def weakened_verdict(weakening, seconds=10):
     verdict = decide(before, after, list(facts), seconds).verdict
     if verdict != "proved":
         return verdict
+    intact = accelerate.case_of(seed).after if is_accelerating else trial.rewrite_of(seed)[1]
+    if str(intact) == str(after):
+        return "leaves the rewrite of its program as it was"
     with Patch.of(*weakening[1:]).applied():
         if is_accelerating:
             return "PROVED" if accelerate.try_seed(seed)[0] else "is not caught by its seed"

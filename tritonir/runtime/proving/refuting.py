@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import tee
 from math import prod
+from time import thread_time
 
 from tritonir.diagnostics import TritonIRError
 from tritonir.ir import Module
@@ -21,6 +22,7 @@ from tritonir.validation.proofs.verdicts import Proof
 
 _MOST_PROGRAMS = 1024
 _FIRST_AND_LAST = 2
+_SHARE_LEFT_AFTER_A_RUN = 0.7
 _HARMLESS = ("trust-range", "buffer-range", "conversion")
 _TRUSTED = (
     "this launch breaks what --buffer-ops assumes under trust=range, its default;"
@@ -58,8 +60,10 @@ def _launch_files(before: Module, attempt: Attempt, deadline: float) -> Iterator
     for overlap, some in zip((False, True), tee(examples), strict=True):
         for example in some:
             sample = _sample(list(example.grid)) or _MOST_PROGRAMS
-            with suppress(TritonIRError, KeyError):  # No launch file can pass such an argument.
-                file = fitted(before, example, sample, deadline, overlap=overlap)
+            # Comparing takes several runs, so one that is slow gives way to the next example.
+            soon = deadline - (deadline - thread_time()) * _SHARE_LEFT_AFTER_A_RUN
+            with suppress(TritonIRError, KeyError, OutOfTime):  # KeyError: a type with no dtype
+                file = fitted(before, example, sample, soon, overlap=overlap)
                 if file and file not in tried:
                     tried.append(file)
                     launch = Launch.from_json(file).bind(before.kernel)

@@ -107,7 +107,7 @@ class Loads:
                 return None
             first = first or (gap, original, places)
         if first is None:
-            why = "the original has no such load between the same writes"
+            why = "the original has no such load between the same writes, or only a volatile one"
             return Pair(load.op, None).unless(facts, ~new.is_active, why)
         self._define(load, new, first[1], first[2], facts)
         return first[0]

@@ -24,7 +24,6 @@ _PROGRAMS = (1, 4, 64, 1024, 1 << 16, 1 << 20, 1 << 23)
 _TRIPS = (4, 64, 4096, 1 << 14, 1 << 15, 1 << 16, 1 << 17)
 _SIZES = (1 << 6, 1 << 12, 1 << 20, 1 << 31)
 _FAVOURITE_SIZES = (3, 67, 1, 300)
-_MOST_GAPS = 3
 _GENERATIONS = 16
 
 
@@ -50,7 +49,7 @@ class Examples:
 
     def __iter__(self) -> Iterator[Example]:
         """An example of a gap is only a lead, since floats and most of memory are left open."""
-        gaps = [*self._proof.doubts[:1], *self._proof.gaps[:_MOST_GAPS]]
+        gaps = [*self._proof.doubts[:1], *self._proof.gaps]
         given: list[Example] = []
         for round_, size in enumerate(_FAVOURITE_SIZES):
             for by_chance, gap in ((False, None), *product((False, True), gaps)):

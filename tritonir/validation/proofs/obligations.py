@@ -12,7 +12,7 @@ from tritonir.validation.proofs.logic.facts import Facts, same
 from tritonir.validation.proofs.model.launches import Launches
 from tritonir.validation.proofs.model.steps import Step
 
-_MOST_GAPS = 6
+_MOST_GAPS = 3
 
 
 class Gap(NamedTuple):
