@@ -158,24 +158,58 @@ def test_what_the_proofs_use_of_products_and_quotients():
 
 
 @pytest.mark.parametrize("bits", WIDTHS)
+def test_what_wrapping_uses_of_multiples(bits):
+    zeros, own = number("zeros", 8, True), number("own", bits, True)
+    end, value = (number(name, 2 * bits + 2, True) for name in ("end", "value"))
+    given = holds(zeros >= 0, zeros <= bits, is_multiple(value, zeros), is_multiple(own, zeros))
+
+    def rounding():
+        rounded = end >> zeros << zeros
+        return holds(rounded <= end, z3.Implies(holds(value <= end), holds(value <= rounded)))
+
+    def largest():
+        return holds(own == 0 if zeros == bits else own <= (1 << bits - 1) - (1 << zeros))
+
+    for claim in (
+        rounding,
+        largest,
+        lambda: holds(is_multiple(-value, zeros), is_multiple(signed(value, bits), zeros)),
+        lambda: is_multiple(own, ranges.trailing_zeros(own, bits)),
+    ):
+        assert Paths(given).counterexample(claim) is None
+
+
+@pytest.mark.parametrize("bits", WIDTHS)
 def test_wrapping_holds_the_wrapped_value(bits, monkeypatch):
-    """A range of one value gets that value's own zeros, which come first."""
-    own = number("own", bits, True)
-    assert not Paths().counterexample(lambda: is_multiple(own, ranges.trailing_zeros(own, bits)))
-    low, count, high, turns = (number(name, bits, False) for name in "lcht")
-    least_value, most_value = signed_limits(bits)
-    for zeros in range(bits + 1):
-        monkeypatch.setattr(ranges, "trailing_zeros", lambda value, bits, zeros=zeros: zeros)
-        wrapped = Number(count.term * (1 << zeros))
-        exact = wrapped + Number(turns.term * (1 << bits))
-        given = holds(low <= exact, exact <= high, least_value <= wrapped, wrapped <= most_value)
+    """Each shift by `zeros` stands for any number of which the test above is true."""
+    low, high, wrapped, turns, zeros, power = (number(name, bits, False) for name in "lhwtzp")
+    exact, (lowest, highest) = wrapped + Number(turns.term * (1 << bits)), signed_limits(bits)
 
-        def claim(zeros=zeros, wrapped=wrapped):
-            found = Range.wrapping(bits, low, high, zeros)
-            inside = least_value <= found.smin, found.smax <= most_value, found.zeros == zeros
-            return holds(found.smin <= wrapped, wrapped <= found.smax, *inside)
+    class Rounding(NamedTuple):
+        end: Number
 
-        assert Paths(given, is_exact=True).counterexample(claim) is None
+        def __lshift__(self, amount):
+            assert amount is zeros
+            end, rounded = self.end, Number(z3.FreshInt())
+            kept = (z3.Implies(holds(n <= end), holds(n <= rounded)) for n in (exact, -exact))
+            Paths.current.solver.add(holds(rounded <= end, *kept))
+            return rounded
+
+    def claim():
+        found = Range.wrapping(bits, low, high, zeros)
+        inside = lowest <= found.smin, found.smax <= highest, found.zeros == zeros
+        return holds(found.smin <= wrapped, wrapped <= found.smax, *inside)
+
+    shift = Number.__rshift__
+    monkeypatch.setattr(
+        Number, "__rshift__", lambda n, by: Rounding(n) if by is zeros else shift(n, by)
+    )
+    monkeypatch.setattr(Number, "__rlshift__", lambda by, n: {1: power}[n])
+    monkeypatch.setattr(ranges, "trailing_zeros", lambda value, bits: zeros)
+    given = holds(low <= exact, exact <= high, lowest <= wrapped, wrapped <= highest, power >= 1)
+    largest = z3.If(holds(zeros == bits), holds(wrapped == 0), holds(wrapped <= -lowest - power))
+    paths = Paths(given, largest, holds(zeros >= 0, zeros <= bits), is_exact=True)
+    assert paths.counterexample(claim) is None
 
 
 @pytest.mark.parametrize(("name", "bits"), [*product(BINARY_OPS, WIDTHS)])
