@@ -1,1 +1,1 @@
-"""The four commands: thin drivers over the Python API."""
+"""The commands: thin drivers over the Python API."""

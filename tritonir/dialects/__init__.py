@@ -38,7 +38,6 @@ def ops_of(dialect: str) -> dict[str, OpSpec]:
 
 
 @lru_cache(maxsize=4096)
-@lru_cache(maxsize=4096)
 def lookup(name: str) -> OpSpec | None:
     """The table entry for an op's name in memory, or None if ops of that name are opaque."""
     dialect = name.partition(".")[0]
