@@ -187,8 +187,7 @@ def test_a_mask_that_never_changes_does_not_crash_the_next_pipeliner():
     run_passes(module, "buffer-ops{guard=launch}")
     hopper = as_pipelined_for_hopper(module)
     condition = launch_condition(module.kernel)
-    assert condition
-    assert launch_condition(hopper.kernel).failures([0, 0, 0, 1, -1], (1, 1, 1))
+    assert condition and set(launch_condition(hopper.kernel).clauses) == set(condition.clauses)
     for steps in range(6):
         c.fill(np.nan)
         assert devices.run(hopper, Launch.of(1, a, b, c, steps, 2)).reports == []
