@@ -181,7 +181,8 @@ def as_pipelined_for_hopper(module):
 
 def test_a_mask_that_never_changes_does_not_crash_the_next_pipeliner():
     """Only the loop's loads are converted, so their range check is not in the prologue's masks."""
-    a, b = np.random.default_rng(0).integers(-4, 5, (2, 256, 32)).astype(np.float16)
+    both = np.random.default_rng(0).integers(-4, 5, (2, 256, 32))
+    a, b = (each.astype(np.float16) for each in both)
     c = np.zeros((32, 32), np.float32)
     module = to_ttgir(strided_product, "gfx950", a, b, c, 3, 3, num_warps=1, num_stages=3)
     run_passes(module, "buffer-ops{guard=launch}")
