@@ -25,7 +25,8 @@ say "2. Bugs. This kernel passes every test on a small cache:"
 show tritonir-check testdata/page_gather.ttgir
 
 say "3. Buffer ops for AMD, proved safe, then run as gfx942 machine code on an emulator:"
-show tritonir-opt testdata/matmul.ttgir --buffer-ops -o build/matmul.ttgir
+show tritonir-opt testdata/matmul.ttgir --buffer-ops=guard=launch -o build/matmul.ttgir
+show tritonir-prove testdata/matmul.ttgir build/matmul.ttgir
 show tritonir-compile build/matmul.ttgir --stats -o build/matmul.hsaco
 show tritonir-run build/matmul.ttgir --launch testdata/matmul.launch.json --device emulator \
   --compare testdata/matmul.ttgir --compare-device cpu
