@@ -32,6 +32,10 @@ from tritonir.transforms.guards.binding import FALLBACK_MARK
 
 _SCALAR = "all its lanes read one address, so it is now a scalar load"
 _KEPT_ATTRIBUTES = ("cache", "evict")
+_KEEPING_LANES_APART = (
+    *("tt.addptr", "arith.addi", "arith.muli", "arith.extsi"),
+    *("tt.broadcast", "tt.expand_dims", "ttg.convert_layout"),
+)
 _MOST_OPS_BETWEEN_TWINS = 32
 
 
@@ -95,12 +99,17 @@ def _may_be_uniform(access: Access) -> bool:
     while pending:
         value = pending.pop()
         op = value.op
-        if op is None or value in seen or value.type.element_count == 1:
+        if value in seen or value.type.element_count == 1:
             continue
         seen.add(value)
+        if op is None:
+            loop = value.block and value.block.parent
+            if loop and loop.name == "scf.for":
+                pending.append(loop.operands[value.index + 2])
+            continue
         if op.name == "tt.make_range":
             return False
-        if op.name in ("tt.addptr", "arith.addi", "arith.extsi", "tt.broadcast", "tt.expand_dims"):
+        if op.name in _KEEPING_LANES_APART:
             pending += op.operands
     return True
 
