@@ -4,10 +4,9 @@ import numpy as np
 import triton
 import triton.language as tl
 
-from tritonir import Example
+from tools.planted.cases import BIG, f16, f32, i32
 
 CASES = {}
-BIG = 2**31 + 2**20
 
 
 def case(rule, grid, *args, **constants):
@@ -16,18 +15,6 @@ def case(rule, grid, *args, **constants):
         return kernel
 
     return register
-
-
-def f16(elements):
-    return Example("f16", elements)
-
-
-def f32(elements):
-    return Example("f32", elements)
-
-
-def i32(*values):
-    return np.array(values, np.int32)
 
 
 @case("overflow", 2**19 + 256, f16(BIG), 4096)

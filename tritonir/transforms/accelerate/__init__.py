@@ -65,8 +65,8 @@ class _Specialising(Pass):
         function, first = module.kernel, len(context.remarks)
         if not kernel_test(module)(function):
             raise function.op.error("the kernel calls itself, so its arguments are not a launch's")
-        for op in fragile_reductions(module):
-            tell(op, "left", "fragile-reduction", _FRAGILE)
+        if fragile := fragile_reductions(module):
+            tell(fragile[0], "left", "fragile-reduction", _FRAGILE)
             context.summaries.append(f"{self.name}: nothing was changed, since {_FRAGILE}")
             return
         subject = Subject(function, plan, context.guard_for(self.guard), tell)
