@@ -65,12 +65,41 @@ WEAKENINGS = [
     ),
     *edits_in(
         "transforms.accelerate.peeling",
-        lane_numbers=(" or not all(map(_is_spread, outer))", ""),
+        lane_numbers=(" or not all(map(is_spread, outer))", ""),
         accumulators=(" if safe else None", ""),
         short_row=("build.binary('arith.minsi', count, stop)", "count"),
         head_mask=("inside.set_operand(1, limit)", "pass"),
         same_limit=("limit.operands[0] is stop", "True"),
-        same_start=("groups[start].append", "groups[0].append"),
+        alike_clauses=(", *are_alike}", "}"),
+    ),
+    *edits_in(
+        "transforms.accelerate.starts",
+        same_start=("frozenset((item for item in rests if item[1]))", "0"),
+        stride_clause=("clauses.add(is_multiple(apart, run))", "pass"),
+        one_stride=("if low != high:", "if False:"),
+    ),
+    *edits_in(
+        "transforms.accelerate.tiles",
+        along_the_row=("conjuncts(mask, _lane_inputs)", "conjuncts(mask)"),
+        from_zero=("bool(op.attr('start') == 0)", "True"),
+        lanewise=("is_lanewise(op) or divides_all_alike", "is_pure(op)"),
+    ),
+    *edits_in(
+        "transforms.accelerate.trimming",
+        clauses=("is_ready and subject.ask(clauses)", "is_ready"),
+        whole_counter=("min(along.contiguity, along.divisibility)", "along.contiguity"),
+        counts_up=("[a for a in needs if needs[a] is not None]", "list(needs)"),
+        offset_wraps=("clauses |= needs", "pass"),
+    ),
+    *edits_in(
+        "transforms.accelerate.turning",
+        twice=("build.select(is_kept, most, build.constant(identity, most.type))", "most"),
+        masked_lanes=(
+            "wide.values[trim.edge.op.result], past_end)",
+            "*[wide.values[trim.edge.op.result]] * 2)",
+        ),
+        short_row=("build.binary('arith.maxsi', limit, start)", "limit"),
+        full_tile=("width - 2 * run", "width - run"),
     ),
     *edits_in(
         "transforms.accelerate.accumulators",

@@ -17,11 +17,13 @@ from tritonir.runtime.proving import prove
 from tritonir.semantics.integers import DIVISIONS
 from tritonir.transforms.accelerate import Accelerate
 from tritonir.transforms.accelerate.subject import Plan
-from tritonir.transforms.accelerate.widths import VECTOR_BYTES, width_of
+from tritonir.transforms.accelerate.widths import VECTOR_BYTES, WIDE_ENOUGH_BYTES, width_of
 from tritonir.transforms.framework.base import PassContext
 from tritonir.transforms.guards.binding import VARIANT_MARK
 
-_WIDE_ENOUGH_BYTES = 8
+# A trimmed or peeled row ranks above vectors of two elements, and below those of four.
+_REALIGNED_RUN = 3
+_REALIGNED = {"tt.contiguity", "tt.divisibility"}
 _SUMMARIES = {
     "narrowed": "32-bit indices",
     "unsigned": "unsigned division",
@@ -31,6 +33,7 @@ _SUMMARIES = {
     "scalar": "scalar loads",
     "widened": "wider accesses",
     "peeled": "rows peeled",
+    "trimmed": "tiles trimmed",
     "interior-loop": "unmasked interior",
     "interior-tile": "unmasked interior",
 }
@@ -110,11 +113,13 @@ def _costly_divisions(module: Module) -> int:
     )
 
 
-def _widths(module: Module, most: int = _WIDE_ENOUGH_BYTES, shared: bool = False) -> int:
+def _widths(module: Module, most: int = WIDE_ENOUGH_BYTES, shared: bool = False) -> int:
     """The bytes that each access moves at once, or serves by one `shared` load, at its best."""
     axes, best = AxisAnalysis(module.kernel), dict[object, int]()
     for access in accesses_of(module.kernel):
         run = max(width_of(access, axes).masked, shared * max(axes[access.pointers].constancy))
+        if access.pointers.op and {*access.pointers.op.attributes} >= _REALIGNED:
+            run = min(run, _REALIGNED_RUN)
         # The copies of an access, for interiors and edges, have one place in the Python.
         place = access.op.name, access.op.loc and access.op.loc.text
         best[place] = max(best.get(place, 0), min(run * step_of(access.pointers.type), most))

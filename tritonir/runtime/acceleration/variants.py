@@ -92,7 +92,7 @@ class Workshop:
         """Copies of code and folded sizes can both cost registers. Block sizes are tuned once."""
         configs = self._host.other_configs() if self._configs is None else self._configs
         yield from (self.draft(plan, call, config) for config in configs)
-        if "unmasked interior" in first.facts or "rows peeled" in first.facts:
+        if {"unmasked interior", "rows peeled", "tiles trimmed"} & {*first.facts}:
             yield self.draft(plan, call, {}, versions=False)
         if first.constants and not self._host.other_configs():
             yield self.draft(plan._replace(constants=(), sizes_vary=True), call, {})

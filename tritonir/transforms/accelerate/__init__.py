@@ -18,6 +18,7 @@ from tritonir.transforms.accelerate import (
     interiors,
     narrowing,
     peeling,
+    trimming,
 )
 from tritonir.transforms.accelerate.fences import fence_stores
 from tritonir.transforms.accelerate.subject import Plan, Subject
@@ -28,7 +29,16 @@ from tritonir.transforms.lift_to_ttir import LiftToTTIR
 Step = Callable[[Subject], None]
 _VERSIONING = (peeling.peel_rows, interiors.split_loops, interiors.version_tiles)
 _FRAGILE = "Triton may compile a reduction in this kernel wrongly for other layouts"
-_RELAYING = {"aligned", "constant", "peeled", "collected", "narrowed", "settled", "scalar"}
+_RELAYING = {
+    "aligned",
+    "constant",
+    "peeled",
+    "trimmed",
+    "collected",
+    "narrowed",
+    "settled",
+    "scalar",
+}
 
 
 def _has_layouts(module: Module) -> bool:
@@ -151,8 +161,8 @@ class Unmask(_Specialising):
     """Drop true masks, peel misaligned rows, and give interior tiles a version with no mask."""
 
     name = "unmask"
-    reasons = comparisons.REASONS | peeling.REASONS | interiors.REASONS
-    steps = (comparisons.settle_comparisons, *_VERSIONING)
+    reasons = comparisons.REASONS | trimming.REASONS | peeling.REASONS | interiors.REASONS
+    steps = (comparisons.settle_comparisons, trimming.trim_tiles, *_VERSIONING)
 
 
 @dataclass(frozen=True)
@@ -176,6 +186,12 @@ class Accelerate(FoldArguments):
 
         return (
             *(constants.fold_constants, comparisons.settle_comparisons, load_scalars),
-            *(narrowing.narrow, alignment.align, *(_VERSIONING if self.versions else ())),
+            narrowing.narrow,
+            # Trimming comes first, so that no alignment is asked for which it makes needless.
+            *(
+                (trimming.trim_tiles, alignment.align, *_VERSIONING)
+                if self.versions
+                else (alignment.align,)
+            ),
             division.divide_by_multiplying,
         )

@@ -1,15 +1,39 @@
-"""Whether a loop's tensor accumulator may take its elements on other lanes."""
+"""Which reductions and loop accumulators may take their elements on other lanes."""
 
 from __future__ import annotations
 
+from math import inf, nan
+
+from tritonir.analysis.integers.ranges import integer_bits
 from tritonir.ir import Operation, Value
 from tritonir.rewrite import constant_value, producer
+from tritonir.semantics.ranges import signed_limits
 from tritonir.transforms.accelerate.edges import conjuncts
 
 _COMMUTING = (
     *("arith.addf", "arith.addi", "arith.maxnumf", "arith.minnumf", "arith.maximumf"),
     *("arith.minimumf", "arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui"),
 )
+_IDENTITIES = {
+    "arith.addf": -0.0,
+    "arith.maxnumf": nan,
+    "arith.minnumf": nan,
+    "arith.maximumf": -inf,
+    "ogt": -inf,
+    "arith.minimumf": inf,
+    "olt": inf,
+    "arith.addi": 0,
+    "arith.maxui": 0,
+    "arith.minui": -1,
+}
+
+
+def identity_of(op: Operation) -> float | None:
+    """The element that changes nothing in a reduction along a row, if the op is a known one."""
+    kind = _reduction(op)
+    if kind in ("arith.maxsi", "arith.minsi"):
+        return signed_limits(integer_bits(op.result))[kind == "arith.minsi"]
+    return _IDENTITIES.get(kind or "")
 
 
 def is_reordered_safely(loop: Operation, position: int, inside: Value) -> bool:
@@ -66,8 +90,8 @@ def _reduction(op: Operation) -> str | None:
     if not is_along_row or len(op.operands) != 1:
         return None
     block = op.regions[0].entry
-    kind, _, element = _combination(block.terminator.operands[0], block.arguments[0])
-    return kind if element is block.arguments[1] else None
+    kind, ops, element = _combination(block.terminator.operands[0], block.arguments[0])
+    return kind if element is block.arguments[1] and {*ops} == {*block.ops[:-1]} else None
 
 
 def _is_zero_outside(value: Value, inside: Value) -> bool:

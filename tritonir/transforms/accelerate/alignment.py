@@ -6,8 +6,8 @@ arguments, such as `(n - 1) // 2 + 1`, can be a multiple of something too.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import reduce
+from collections.abc import Iterable, Mapping
+from functools import partial, reduce
 from math import gcd
 from typing import NamedTuple
 
@@ -42,8 +42,13 @@ class _Fact(NamedTuple):
 class _Supposing(AxisAnalysis):
     """What Triton would infer, if it knew these divisors."""
 
-    def __init__(self, function: Function, divisors: Mapping[Value, int]) -> None:
-        self._divisors = divisors
+    def __init__(
+        self,
+        function: Function,
+        facts: Mapping[Polynomial, _Fact],
+        divisors: Mapping[Polynomial, int],
+    ) -> None:
+        self._divisors = {v: d for number, d in divisors.items() for v in facts[number].values}
         super().__init__(function)
 
     def _join(self, value: Value, info: AxisInfo) -> None:
@@ -55,18 +60,9 @@ class _Supposing(AxisAnalysis):
 def align(subject: Subject) -> None:
     function, accesses = subject.function, accesses_of(subject.function)
     facts = _facts(subject, subject.analyse())
-    samples = subject.plan.samples if subject.plan.is_general else [subject.sample]
-    true = {
-        number: reduce(gcd, (sample.evaluate(number) for sample in samples), VECTOR_BYTES)
-        for number in facts
-    }
-    divisors = {number: divisor for number, divisor in true.items() if divisor > 1}
+    divisors, supposing = _divisors(subject, facts), partial(_Supposing, function, facts)
     if not divisors:
         return
-
-    def supposing(chosen: Mapping[Polynomial, int]) -> AxisAnalysis:
-        return _Supposing(function, {v: d for n, d in chosen.items() for v in facts[n].values})
-
     before, best = supposing({}), _worth(function, accesses, supposing(divisors))
     if _worth(function, accesses, before) == best:
         return
@@ -87,6 +83,21 @@ def align(subject: Subject) -> None:
         old, new = (width_of(access, axes).masked for axes in (before, after))
         if new > old:
             subject.tell(access.op, "converted", "widened", f"{new} elements at once, from {old}")
+
+
+def once_aligned(subject: Subject, known: Knowledge) -> AxisAnalysis:
+    """What Triton will infer after `align`."""
+    facts = _facts(subject, known)
+    return _Supposing(subject.function, facts, _divisors(subject, facts))
+
+
+def _divisors(subject: Subject, numbers: Iterable[Polynomial]) -> dict[Polynomial, int]:
+    samples = subject.plan.samples if subject.plan.is_general else [subject.sample]
+    true = {
+        number: reduce(gcd, (sample.evaluate(number) for sample in samples), VECTOR_BYTES)
+        for number in numbers
+    }
+    return {number: divisor for number, divisor in true.items() if divisor > 1}
 
 
 def _facts(subject: Subject, known: Knowledge) -> dict[Polynomial, _Fact]:

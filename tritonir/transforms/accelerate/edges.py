@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
@@ -26,7 +26,9 @@ class Edge(NamedTuple):
     limit: Value
 
 
-def conjuncts(mask: Value | None) -> Iterator[Value]:
+def conjuncts(
+    mask: Value | None, inputs: Callable[[Value], Iterable[Value]] | None = None
+) -> Iterator[Value]:
     """The values that must all be true for a mask to be, seen through views."""
     pending, seen = [mask] if mask else [], set()
     while pending:
@@ -34,7 +36,7 @@ def conjuncts(mask: Value | None) -> Iterator[Value]:
         if value not in seen:
             seen.add(value)
             if value.op and (value.op.name == "arith.andi" or moves_elements(value.op)):
-                pending += value.op.operands
+                pending += inputs(value) if inputs else value.op.operands
             else:
                 yield value
 

@@ -7,8 +7,6 @@ be reduced afterwards by the same operation.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable
 from typing import NamedTuple
 
 from tritonir.analysis.addresses.accesses import Access, pointer_access
@@ -17,20 +15,20 @@ from tritonir.analysis.integers.axis_info import AxisAnalysis
 from tritonir.analysis.integers.axis_rules import step_of
 from tritonir.analysis.integers.facts import HINTS
 from tritonir.analysis.integers.ranges import integer_bits
-from tritonir.dialects import is_pure, is_speculatable
 from tritonir.ir import Operation, Value, i64
+from tritonir.launches.polynomials import Polynomial
 from tritonir.rewrite import Builder, clone, constant_value, element_at, producer
 from tritonir.semantics.ranges import signed_limits
 from tritonir.transforms.accelerate.accumulators import is_reordered_safely
 from tritonir.transforms.accelerate.dependence import Dependence
 from tritonir.transforms.accelerate.edges import conjuncts
+from tritonir.transforms.accelerate.starts import alike, bytes_of
 from tritonir.transforms.accelerate.subject import Knowledge, Subject
+from tritonir.transforms.accelerate.tiles import is_lanewise, is_spread
 from tritonir.transforms.accelerate.widths import VECTOR_BYTES, hints, width_of
 
 REASONS = {"peeled": "A row's first elements run apart, so that the rest starts aligned."}
 _FEWEST_TRIPS = 4
-_SAME_ON_ALL_LANES = ("arith.", "math.", "tt.splat", "tt.broadcast", "tt.addptr", "tt.bitcast")
-_ALSO_LANEWISE = ("tt.extern_elementwise", "tt.fp_to_fp", "tt.precise_divf", "tt.precise_sqrt")
 
 
 class _Row(NamedTuple):
@@ -47,23 +45,34 @@ def peel_rows(subject: Subject) -> None:
         return
     known, axes, planned = subject.analyse(), AxisAnalysis(subject.function), {}
     for loop in loops:
-        row, stop = _row_of(loop, known), known.bounds.of(loop_bounds(loop)[1])
-        width = row.place.type.element_count if row else 0
-        if row is None or subject.sample.evaluate(stop.high) < _FEWEST_TRIPS * width:
+        if (row := long_row(loop, subject, known)) is None:
             continue
+        stop, width = known.bounds.of(loop_bounds(loop)[1]), row.place.type.element_count
         # The counter is no longer a multiple of its step, so it may end a little higher.
         has_room = -stop.high + signed_limits(integer_bits(row.place))[1] - width
-        accesses = _best_group(subject, known, axes, row)
+        accesses, are_alike = _best_group(subject, known, axes, row)
         values = [row.place, *(access.pointers for access in accesses)]
         needs = Dependence(loop).linear_if(known.bounds, *values)
-        if accesses and needs is not None and subject.ask({has_room, *stop.needs, *needs}):
+        if (
+            accesses
+            and needs is not None
+            and subject.ask({has_room, *stop.needs, *needs, *are_alike})
+        ):
             planned[row] = accesses
     for row, accesses in planned.items():
         if _peel(row, accesses):
             subject.tell(row.loop, "converted", "peeled", f"{len(accesses)} accesses start aligned")
 
 
-def _row_of(loop: Operation, known: Knowledge) -> _Row | None:
+def long_row(op: Operation | None, subject: Subject, known: Knowledge) -> _Row | None:
+    """If the op is a loop that may be peeled, with enough trips to pay for one more."""
+    if row := _row_of(op) if op and op.name == "scf.for" else None:
+        length = subject.sample.evaluate(known.bounds.of(loop_bounds(row.loop)[1]).high)
+        return row if length >= _FEWEST_TRIPS * row.place.type.element_count else None
+    return None
+
+
+def _row_of(loop: Operation) -> _Row | None:
     body, (start, stop, step) = loop.regions[0].entry, loop_bounds(loop)
     spread = _only_user(body.arguments[0], "tt.splat")
     total = spread and _only_user(spread.result, "arith.addi")
@@ -82,7 +91,7 @@ def _row_of(loop: Operation, known: Knowledge) -> _Row | None:
         return None
     for op in body.ops[:-1]:
         outer = (v for v in op.operands if v.block is not body and op is not total)
-        if not _is_lanewise(op, tests[0].result) or not all(map(_is_spread, outer)):
+        if not _is_lanewise(op, tests[0].result) or not all(map(is_spread, outer)):
             return None
     safe = all(is_reordered_safely(loop, n, tests[0].result) for n in range(len(loop.results)))
     return _Row(loop, index, tests[0]) if safe else None
@@ -109,50 +118,35 @@ def _is_below(op: Operation, index: Value, stop: Value) -> bool:
     )
 
 
-def _is_spread(value: Value) -> bool:
-    """Whether all its lanes hold the same."""
-    if op := producer(value, "tt.broadcast"):
-        value = op.operands[0]
-    is_filled = producer(value, "tt.splat") or constant_value(value) is not None
-    return value.type.element_count == 1 or bool(is_filled)
-
-
 def _is_lanewise(op: Operation, inside: Value) -> bool:
     """Lanes past the end change in number and in index, so they must do nothing."""
     if not op.attributes.keys().isdisjoint(HINTS) or op.attr("isVolatile"):
         return False
     if op.name == "arith.constant":
-        return _is_spread(op.result)
+        return is_spread(op.result)
     if op.name in ("tt.load", "tt.store"):
         return op.operands[0].type.shape == inside.type.shape and inside in conjuncts(
             op.operand("mask")
         )
-    is_known = op.name.startswith(_SAME_ON_ALL_LANES) or op.name in _ALSO_LANEWISE
-    return (
-        is_known and is_pure(op) and (is_speculatable(op) or bool(constant_value(op.operands[1])))
-    )
+    return op.name in ("tt.splat", "tt.broadcast") or is_lanewise(op)
 
 
-def _best_group(subject: Subject, known: Knowledge, axes: AxisAnalysis, row: _Row) -> list[Access]:
-    """The accesses that are misaligned alike, if they move more bytes than those that are not."""
-    groups: dict[Hashable, list[Access]] = defaultdict(list)
-    spoiled = 0
-    for access in filter(None, map(pointer_access, row.loop.walk())):
-        if width_of(access, axes).addressed > 1:
-            spoiled += step_of(access.pointers.type)
-        elif (start := _start_of(access.pointers, row, known)) is not None:
-            groups[start].append(access)
-    best = max(groups.values(), key=_bytes, default=[])
-    return best if _bytes(best) > spoiled else []
+def _best_group(
+    subject: Subject, known: Knowledge, axes: AxisAnalysis, row: _Row
+) -> tuple[list[Access], set[Polynomial]]:
+    """The accesses that are misaligned alike, if they move more bytes than the aligned ones."""
+    accesses = list(filter(None, map(pointer_access, row.loop.walk())))
+    spoiled = [access for access in accesses if width_of(access, axes).addressed > 1]
+    plain = [a for a in accesses if a not in spoiled and _follows_the_row(a.pointers, row)]
+    run = VECTOR_BYTES // min((bytes_of([access]) for access in plain), default=1)
+    starts, clauses = alike(subject, known, plain, run)
+    best = [start.access for start in starts]
+    return best if bytes_of(best) > bytes_of(spoiled) else [], clauses
 
 
-def _bytes(accesses: list[Access]) -> int:
-    return sum(step_of(access.pointers.type) for access in accesses)
-
-
-def _start_of(pointers: Value, row: _Row, known: Knowledge) -> Hashable | None:
-    """For `aligned argument + uniform terms + index`, those terms."""
-    terms, indices, pending = [], 0, [pointers]
+def _follows_the_row(pointers: Value, row: _Row) -> bool:
+    """Whether they are `argument + uniform terms + index`."""
+    indices, pending = 0, [pointers]
     moving = Dependence(row.loop).moving
     while pending:
         value = pending.pop()
@@ -163,14 +157,9 @@ def _start_of(pointers: Value, row: _Row, known: Knowledge) -> Hashable | None:
             op and op.name in ("tt.addptr", "tt.splat") and (is_pointer or op.name == "tt.splat")
         ) or (op and value in moving and op.name in ("arith.addi", "arith.extsi")):
             pending += op.operands
-        elif is_pointer:
-            if op or known.runs[value].divisibility[0] < VECTOR_BYTES or value.type.shape:
-                return None
-        elif value in moving or not _is_spread(value):
-            return None
-        else:
-            terms.append(value)
-    return tuple(sorted(terms, key=id)) if indices == 1 else None
+        elif value in moving or not is_spread(value):
+            return False
+    return indices == 1
 
 
 def _peel(row: _Row, accesses: list[Access]) -> bool:

@@ -39,11 +39,13 @@ class Sums:
         self._depth = 0
 
     def has_like_terms(self, value: Value) -> bool:
-        moving = [tuple(f for f in product if f not in self._fixed) for product in self._sum(value)]
+        moving = [
+            tuple(f for f in product if f not in self._fixed) for product in self.terms(value)
+        ]
         return len(set(filter(None, moving))) < len(list(filter(None, moving)))
 
     def multiplies_lanes(self, value: Value) -> bool:
-        lanes = [(p, scale) for p, scale in self._sum(value).items() if any(map(_is_tensor, p))]
+        lanes = [(p, scale) for p, scale in self.terms(value).items() if any(map(_is_tensor, p))]
         return len(lanes) > 2 or any(len(product) > 1 or scale != 1 for product, scale in lanes)
 
     def build(self, value: Value, before: Operation) -> Value:
@@ -52,7 +54,7 @@ class Sums:
         if source.type.scalar is self._type and not self.has_like_terms(source):
             return source
         build, like = Builder.before(before), value.type.with_element(self._type)
-        by_lanes = _grouped(self._sum(value), _is_tensor)
+        by_lanes = _grouped(self.terms(value), _is_tensor)
         uniform = self._scalar(build, by_lanes.pop(())) if () in by_lanes else None
         by_shape: dict[Type, list[Value]] = defaultdict(list)
         for lanes, factor in sorted(by_lanes.items(), key=lambda item: self._rank(item[0])):
@@ -104,7 +106,7 @@ class Sums:
         self._depth -= 1
         return build.value(op.name, like, *operands, **op.attributes)
 
-    def _sum(self, value: Value) -> Sum:
+    def terms(self, value: Value) -> Sum:
         return evaluate_after_inputs(value, self._sums, self._inputs, self._expand)
 
     def _inputs(self, value: Value) -> tuple[Value, ...]:

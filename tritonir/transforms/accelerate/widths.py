@@ -11,6 +11,7 @@ from tritonir.analysis.integers.axis_rules import step_of
 from tritonir.ir import Attribute, DenseAttr, IntAttr, TensorType, i32
 
 VECTOR_BYTES = 16
+WIDE_ENOUGH_BYTES = 8
 
 
 class Width(NamedTuple):
