@@ -71,6 +71,62 @@ def test_a_failure_of_ours_gives_a_warning_and_the_stock_kernel(monkeypatch):
     assert not variant_launches(on) and "ZeroDivisionError" in str(on)
 
 
+def test_a_variant_whose_results_differ_is_dropped(monkeypatch):
+    def add_twice(self, module, plan, context, specialise=Accelerate.specialise):
+        specialise(self, module, plan, context)
+        for store in module.walk("tt.store"):
+            value = store.operand("value")
+            store.set_operand(1, tritonir.Builder.before(store).binary("arith.addi", value, value))
+
+    monkeypatch.setattr(Accelerate, "specialise", add_twice)
+    with tritonir.accelerate() as on:
+        assert bumped(LARGE)
+    assert not variant_launches(on) and "results differed" in str(on)
+
+
+@triton.jit
+def centre(x_ptr, top_ptr, rows, n, stride, ROWS: tl.constexpr, BLOCK: tl.constexpr):
+    """In place, so an element that two tiles both took, or neither, would show."""
+    row = tl.program_id(0) * ROWS + tl.arange(0, ROWS)[:, None]
+    for start in range(0, n, BLOCK):
+        column = start + tl.arange(0, BLOCK)[None, :]
+        at, inside = x_ptr + row * stride + column, (column < n) & (row < rows)
+        x = tl.load(at, inside, other=1)
+        tl.store(at, x - tl.sum(x.to(tl.int32), 1)[:, None] % 7, inside)
+        tl.atomic_max(top_ptr + row, tl.max(x.to(tl.int32), 1)[:, None], row < rows)
+
+
+@pytest.mark.parametrize("dtype", [torch.int8, torch.float16, torch.float32])
+@pytest.mark.parametrize(
+    ("rows", "block", "warps"), [(1, 64, 4), (2, 512, 1), (8, 128, 4), (1, 4096, 16)]
+)
+def test_trimmed_tiles_are_right_for_every_length_and_start(rows, block, warps, dtype):
+    lengths = [block - 3, block + 5, *range(2, 20), *range(block - 18, block + 18), 2 * block + 1]
+    with tritonir.accelerate(choose="model") as on:
+        for n in lengths:
+            x = torch.randint(0, 50, (1001, n + 2 + n % 3), device="cuda").to(dtype)
+            found = [(x.clone(), torch.zeros(1001, dtype=torch.int32).cuda()) for _ in "ab"]
+            launch = centre[(triton.cdiv(1001, rows),)]
+            launch(*found[0], 1001, n, x.stride(0), rows, block, num_warps=warps)
+            x, top = found[1]
+            for tile in x[:, :n].split(block, 1):
+                top.copy_(top.maximum(tile.amax(1).int()))
+                tile -= ((tile.int().sum(1, keepdim=True) + block - tile.shape[1]) % 7).to(dtype)
+            top.clamp_(min=int(n % block > 0))
+            torch.testing.assert_close(*found, rtol=0, atol=0, msg=f"{n} columns")
+    trimmed = [v for kernel in on.kernels for v in kernel.variants if "tiles trimmed" in v.facts]
+    assert sum(variant.launches for variant in trimmed) > len(lengths) / 2, str(on)
+
+
+def test_the_profiler_still_sees_a_repeated_launch():
+    compiled, x = torch.compile(torch.relu, dynamic=True), torch.randn(4001, device="cuda")
+    with tritonir.accelerate():
+        assert all(compiled(x).equal(x.relu()) for _ in range(3))
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+            compiled(x)
+    assert any(event.name.startswith("triton_") for event in profile.events())
+
+
 def test_a_cuda_graph_captures_a_variant_or_the_stock_kernel():
     x = torch.zeros(LARGE + 8, dtype=torch.int8, device="cuda")
     count, graph = torch.zeros(1, dtype=torch.int32, device="cuda"), torch.cuda.CUDAGraph()

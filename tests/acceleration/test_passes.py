@@ -32,7 +32,7 @@ def test_recorded_launches_leave_the_same_memory(launched):
         before, after = tritonir.load(file), tritonir.load(file)
         context = tritonir.run_passes(after, "accelerate", tritonir.PassContext(launch=launch))
         if any(remark.status == "converted" for remark in context.remarks):
-            reorders = any(remark.reason == "peeled" for remark in context.remarks)
+            reorders = any(remark.reason in ("peeled", "trimmed") for remark in context.remarks)
             tolerance = Tolerance(rtol=0.01, atol=0.01) if reorders else None
             found = tritonir.compare(before, after, launch, sample=2, tolerance=tolerance)
             assert not found.difference, file

@@ -29,7 +29,7 @@ from tools.bench.accelerate_report import print_tables
 from tools.support.pool import Failed, each_result
 
 _STEPS, _PROFILES = 3, 2
-_FEWEST_ROUNDS, _MOST_ROUNDS, _MICROSECONDS_OF_STEPS = 6, 40, 130_000
+_FEWEST_ROUNDS, _MOST_ROUNDS, _MICROSECONDS_OF_STEPS = 6, 150, 250_000
 _LAUNCH_COSTS = "launch costs", False
 
 
@@ -101,14 +101,19 @@ def _in_turns(modes, rounds, measure):
 
 
 def _measure(run, modes):
-    """The best of each, since whatever else the host does can only add time."""
+    """The time of every round's step, and each kernel's best."""
+
+    def warm_step_time():
+        run()  # Turning hooks on or off empties Python's own caches.
+        return _step_time(run)
+
     once = min(map(min, _in_turns(modes, 2, partial(_step_time, run)).values()))
     rounds = max(_FEWEST_ROUNDS, int(_MICROSECONDS_OF_STEPS / _STEPS / once))
-    steps = _in_turns(modes, min(rounds, _MOST_ROUNDS), partial(_step_time, run))
+    steps = _in_turns(modes, min(rounds, _MOST_ROUNDS), warm_step_time)
     profiles = _in_turns(modes, _PROFILES, partial(_kernel_times, run))
     return {
         mode: {
-            "step": min(steps[mode]),
+            "steps": steps[mode],
             "kernels": {
                 name: min(p.get(name, timed) for p in own) for name, timed in own[0].items()
             },

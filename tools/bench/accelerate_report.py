@@ -2,9 +2,10 @@
 
 import argparse
 import json
+import operator
 from html import escape
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 _NOTABLE_MICROSECONDS = 20
 _RAGGED, _ROUND = slice(-1), slice(-1, None)
@@ -24,6 +25,10 @@ def _ratios(dynamic, static, mode, sizes):
         own = measured["kernels"].items()
         return sum(t for k, (t, _) in own if k in dynamic["names"] or k.startswith("triton_"))
 
+    def step(at):
+        """Steps that ran next to each other met the same host, so their ratio is the steadiest."""
+        return median(map(operator.truediv, at["stock"]["steps"], at[mode]["steps"]))
+
     def worst(names):
         return min(
             (
@@ -37,15 +42,15 @@ def _ratios(dynamic, static, mode, sizes):
 
     found = {
         "kernels": mean(lambda at, _: total(at["stock"]) / total(at[mode])),
-        "step": mean(lambda at, _: at["stock"]["step"] / at[mode]["step"]),
+        "step": mean(lambda at, _: step(at)),
         "worst kernel": worst(dynamic["names"]),
         "worst varied": worst(dynamic["varied"]),
-        "worst step": min(dynamic[n]["stock"]["step"] / dynamic[n][mode]["step"] for n in sizes),
+        "worst step": min(step(dynamic[size]) for size in sizes),
     }
     if static.keys() >= set(sizes):
         found["to static"] = mean(lambda at, size: total(static[size]["static"]) / total(at[mode]))
         found["step to static"] = mean(
-            lambda at, size: static[size]["static"]["step"] / at[mode]["step"]
+            lambda at, size: median(static[size]["static"]["steps"]) / median(at[mode]["steps"])
         )
     return found
 

@@ -184,6 +184,9 @@ class Dispatcher:
         best = max((_gain(each, launch.size) for each in fitting), default=0)
         wins = gain >= max(_LEAST_GAIN, max(_LEAST_GAIN_OVER_VARIANTS, new.handicap) * best)
         self._record.note = "" if wins else f"the best variant tried was {gain:.2f}x"
+        if wins and launch.watch and self._shop.differs(new, launch.watch):
+            self._record.note = "a faster variant was dropped, since its results differed"
+            return False
         return wins
 
     def _keep(self, variants: list[Variant]) -> None:

@@ -13,7 +13,7 @@ import inspect
 import runpy
 import weakref
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from math import prod
 from types import FunctionType
 from typing import Any
@@ -33,31 +33,40 @@ _TUNABLE_KINDS = ("POINTWISE", "REDUCTION", "PERSISTENT_REDUCTION")
 _TUNABLE_GRIDS = ("Grid1D", "Grid2D", "Grid2DWithYZOverflow")
 _BLOCKS = ("XBLOCK", "YBLOCK", "R0_BLOCK")
 _MOST_PER_THREAD = 64
+# With any of these, torch's `run` has work at each launch, or a shortcut of its own.
+_NEED_RUN = ("dump_launch_params", "dump_launch_tensors", "_cache_eligible", "_plugins")
 
 
 def hook_inductor(undo: contextlib.ExitStack, state: State) -> None:
-    known = state.dispatchers
-
-    def hooked(stock: Any) -> Any:
-        def run(tuner: Any, *call: Any, stream: int, **named: Any) -> Any:
-            dispatcher = known.get(id(tuner))
-            if dispatcher is None and not named:
-                dispatcher = _dispatcher_for(tuner, call, state)
-            if not dispatcher or named:
-                return stock(tuner, *call, stream=stream, **named)
-            try:
-                runner, record = dispatcher.choices[dispatcher.key_of(call)]
-            except (KeyError, TypeError, AttributeError):
-                runner, record = dispatcher.choose(call, stream)
-            record.launches += 1
-            return stock(runner, *call, stream=stream)
-
-        return run
-
     def hook(module: Any) -> None:
-        replace_attribute(undo, module.CachingAutotuner, "run", hooked)
+        replace_attribute(undo, module.CachingAutotuner, "run", partial(_hooked, module, state))
 
     when_imported(undo, "torch._inductor.runtime.triton_heuristics", hook)
+
+
+def _hooked(module: Any, state: State, stock: Any) -> Any:
+    """A repeated launch skips what torch's `run` has settled, which pays for the look-up."""
+    known, profiler = state.dispatchers, module.autograd_profiler
+    debug_mode = getattr(module, "get_active_debug_mode", lambda: None)
+    is_torchs_own = getattr(stock, "__globals__", None) is vars(module)
+
+    def run(tuner: Any, *call: Any, stream: int, **named: Any) -> Any:
+        dispatcher = known.get(id(tuner))
+        if dispatcher is None and not named:
+            dispatcher = _dispatcher_for(tuner, call, state)
+        if not dispatcher or named:
+            return stock(tuner, *call, stream=stream, **named)
+        try:
+            runner, record = dispatcher.choices[dispatcher.key_of(call)]
+            shortcut = is_torchs_own and runner.tritonir_shortcut
+        except (KeyError, TypeError, AttributeError):
+            (runner, record), shortcut = dispatcher.choose(call, stream), None
+        record.launches += 1
+        if shortcut and not profiler._is_profiler_enabled and not debug_mode():
+            return shortcut(*call, stream=stream)
+        return stock(runner, *call, stream=stream)
+
+    return run
 
 
 def _dispatcher_for(tuner: Any, call: Call, state: State) -> Dispatcher | bool:
@@ -204,6 +213,8 @@ class InductorHost(Host):
 def _twin(tuner: Any, launcher: Any) -> Any:
     twin = object.__new__(type(tuner))
     vars(twin).update(vars(tuner), launchers=[launcher], _cached_launcher=None)
+    is_plain = getattr(launcher, "_is_static", False) and not any(map(vars(tuner).get, _NEED_RUN))
+    twin.tritonir_shortcut = launcher if is_plain else None
     return twin
 
 

@@ -1,4 +1,4 @@
-"""Times kernels on a real launch's arguments, without changing any of its tensors."""
+"""Times and compares kernels on a real launch's arguments, without changing any of its tensors."""
 
 from __future__ import annotations
 
@@ -15,6 +15,9 @@ from tritonir.runtime.acceleration.host import Call
 # Clearing this much empties any card's cache, and keeps it busy while a launch is queued.
 _FLUSH_BYTES = 256 << 20
 _ROUNDS = 7
+# Outputs are compared in parts, to bound the memory. A part's largest number sets its scale.
+_PART_ELEMENTS = 1 << 23
+_ROUNDING_UNITS, _LEAST_TOLERANCE = 4, 0.01
 _FOREIGN_CODE = ("tt.elementwise_inline_asm", "tt.extern_elementwise")
 
 
@@ -90,6 +93,7 @@ class Stopwatch:
             original = torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)
             self._copies[address] = torch.empty_like(original)
             self._stale += [(self._copies[address], original)] * (address in read)
+        self._outputs = [self._whole_copy(values[index]) for index in effects.written]
         self._flush = torch.empty(_FLUSH_BYTES // 4, dtype=torch.int32, device="cuda")
         self.call = self._copied(tuple(call))
         self.bytes = sum(values[index].nbytes for index in (*effects.read, *effects.written))
@@ -106,6 +110,33 @@ class Stopwatch:
         return view.set_(
             copy.untyped_storage(), value.storage_offset(), value.shape, value.stride()
         )
+
+    def _whole_copy(self, tensor: Any) -> Any:
+        copy = self._copies[tensor.untyped_storage().data_ptr()]
+        return copy[: len(copy) - len(copy) % tensor.element_size()].view(tensor.dtype)
+
+    def agree(self, first: Callable[[Call], None], second: Callable[[Call], None]) -> bool:
+        """Whether two launches leave the same integers, and the same floats but for rounding."""
+        expected = [output.clone() for output in self._outputs_of(first)]
+        pairs = zip(expected, self._outputs_of(second), strict=True)
+        parts = ((a.split(_PART_ELEMENTS), b.split(_PART_ELEMENTS)) for a, b in pairs)
+        return all(all(map(self._is_close, *both)) for both in parts)
+
+    def _outputs_of(self, launch: Callable[[Call], None]) -> list[Any]:
+        for copy in self._copies.values():
+            copy.zero_()
+        self._timed(launch)
+        return self._outputs
+
+    def _is_close(self, expected: Any, found: Any) -> bool:
+        torch = self._torch
+        if torch.equal(expected.view(torch.uint8), found.view(torch.uint8)):
+            return True
+        if not expected.is_floating_point():
+            return False
+        tolerance = max(_LEAST_TOLERANCE, _ROUNDING_UNITS * torch.finfo(expected.dtype).eps)
+        expected, found = (each.double().nan_to_num(0, 0, 0) for each in (expected, found))
+        return bool((expected - found).abs().max() <= tolerance * expected.abs().max())
 
     def seconds(self, launches: Sequence[Callable[[Call], None]]) -> list[float]:
         """The median time of each. They take turns, and each starts from the launch's contents."""

@@ -117,6 +117,12 @@ class Workshop:
         seconds = watch.seconds(launches)
         return [Timing(seconds[0], own, watch.bytes) for own in seconds]
 
+    def differs(self, variant: Variant, watch: Stopwatch) -> bool:
+        """False too if the stock kernel differs from itself, as atomics may make it."""
+        runners = self._host.stock, variant.runner
+        stock, own = (partial(self._host.launch, each, stream=watch.stream) for each in runners)
+        return not watch.agree(stock, own) and watch.agree(stock, stock)
+
     def save(self, variants: Sequence[Variant], memory: dict[str, Any]) -> None:
         kept = [(each.draft, list(each.record.timings.items())) for each in variants]
         stored = {"version": _FORMAT_VERSION, "effects": self._effects, "variants": kept, **memory}
