@@ -2,10 +2,10 @@
 // RUN: tritonir-opt %s --unmask --for-launch %S/launch.json --remarks --verify-diagnostics | FileCheck %s
 
 // CHECK: tt.addptr {{.*}}tt.divisibility = dense<16>
-// CHECK: tt.load {{.*}} : tensor<1024x!tt.ptr<f16>>
+// CHECK: tt.load {{.*}} : !pointers
 // CHECK: tt.load {{.*}} : tensor<16x!tt.ptr<f16>>
 // CHECK: gpu.barrier
-// CHECK: tt.store {{.*}} : tensor<1024x!tt.ptr<f16>>
+// CHECK: tt.store {{.*}} : !pointers
 // CHECK: tt.store {{.*}} : tensor<16x!tt.ptr<f16>>
 
 !ints = tensor<1024xi32>

@@ -29,7 +29,9 @@ from tools.bench.accelerate_report import print_tables
 from tools.support.pool import Failed, each_result
 
 _STEPS, _PROFILES = 3, 2
-_FEWEST_ROUNDS, _MOST_ROUNDS, _MICROSECONDS_OF_STEPS = 6, 150, 250_000
+# A timing spans several steps, as a loop would. Short steps wait for the host, which is noisy.
+_MICROSECONDS_A_TIMING, _SHORT_STEP_MICROSECONDS = 5000, 3000
+_ROUNDS, _ROUNDS_OF_SHORT_STEPS = 8, 100
 _LAUNCH_COSTS = "launch costs", False
 
 
@@ -79,15 +81,15 @@ def _kernel_times(run):
     }
 
 
-def _step_time(run):
+def _step_time(run, steps=_STEPS):
     import torch
 
     torch.cuda.synchronize()
     start = time.perf_counter()
-    for _ in range(_STEPS):
+    for _ in range(steps):
         run()
     torch.cuda.synchronize()
-    return (time.perf_counter() - start) / _STEPS * 1e6
+    return (time.perf_counter() - start) / steps * 1e6
 
 
 def _in_turns(modes, rounds, measure):
@@ -105,11 +107,11 @@ def _measure(run, modes):
 
     def warm_step_time():
         run()  # Turning hooks on or off empties Python's own caches.
-        return _step_time(run)
+        return _step_time(run, max(_STEPS, int(_MICROSECONDS_A_TIMING / once)))
 
     once = min(map(min, _in_turns(modes, 2, partial(_step_time, run)).values()))
-    rounds = max(_FEWEST_ROUNDS, int(_MICROSECONDS_OF_STEPS / _STEPS / once))
-    steps = _in_turns(modes, min(rounds, _MOST_ROUNDS), warm_step_time)
+    rounds = _ROUNDS_OF_SHORT_STEPS if once < _SHORT_STEP_MICROSECONDS else _ROUNDS
+    steps = _in_turns(modes, rounds, warm_step_time)
     profiles = _in_turns(modes, _PROFILES, partial(_kernel_times, run))
     return {
         mode: {

@@ -103,6 +103,11 @@ def _copied_row(writer):
     start = (
         zero if slip in ("wraps", "turns") else writer.binary("muli", writer.program("y"), stride)
     )
+    target = start
+    if slip == "masked" and random.random() < 0.5:  # Rows that start alike if c - a is even.
+        row, four, one = writer.program("y"), writer.constant(4), writer.constant(1)
+        strides = (writer.binary("addi", writer.binary("muli", v, four), one) for v in (a, c))
+        start, target = (writer.binary("muli", row, each) for each in strides)
     stop = writer.binary("addi", n, writer.constant(40)) if slip == "overruns" else n
     lanes, step, counter = writer.lanes(shape), writer.constant(WIDTH), ("%i", (), 32)
     writer.lines.append(f"scf.for %i = {zero[0]} to {stop[0]} step {step[0]} : i32 {{")
@@ -112,7 +117,9 @@ def _copied_row(writer):
         bend = writer.binary("andi", bend, writer.constant(127)) if slip == "turns" else bend
         limited = writer.binary("addi", bend, lanes)
     mask, offsets = writer.binary("cmpi slt,", limited, n), writer.binary("addi", index, start)
-    writer.store(writer.load(offsets, mask), offsets, mask)
+    targets = writer.binary("addi", index, target)
+    value = writer.binary("addi", writer.load(offsets, mask), writer.load(targets, mask))
+    writer.store(value, targets, mask)
     writer.lines.append("}")
 
 

@@ -26,9 +26,8 @@ _SHORTEST_SECONDS = 8e-6
 # Timing starts from an empty cache, so a smaller gain over stock may be a loss in the real step.
 _LEAST_GAIN = 1.05
 _LEAST_GAIN_OVER_VARIANTS = 1.02
-# Between these shares of the card's bandwidth a kernel has nothing to gain. Above them it cannot
-# have touched all of its tensors, so nothing is known.
-_SATURATED = (0.88, 1.1)
+# At this share of the card's bandwidth, a kernel has nothing to gain.
+_SATURATED = 0.88
 
 
 def leave_alone(name: str, error: Exception, state: State) -> None:
@@ -48,7 +47,7 @@ class _Launch:
 
     def __init__(self, call: Call, values: tuple[Any, ...], stream: int, shop: Workshop) -> None:
         self.call, self.values, self.stream, self._shop = call, values, stream, shop
-        sizes = (value.numel() for value in values if hasattr(value, "numel"))
+        sizes = [value.numel() for value in values if hasattr(value, "numel")]
         self.size = max(sizes, default=0).bit_length() // 2
 
     @cached_property
@@ -82,24 +81,25 @@ class Dispatcher:
     def choose(self, call: Call, stream: int) -> Choice:
         with self._lock:
             try:
-                key, may_work = self.key_of(call), not is_capturing()
+                key = self.key_of(call)
+                launch = _Launch(call, self._values_of(call), stream, self._shop)
             except (TypeError, AttributeError):  # Triton's launcher will judge these arguments.
                 return self._stock
+            choice, may_work = self._stock, True
             try:
-                choice = self._stock if self._has_failed else self._choose(call, stream, may_work)
+                if not (self._has_failed or self._beyond_help.get(launch.size)):
+                    may_work = not is_capturing()
+                    choice = self._choose(launch, may_work)
             except Exception as error:
-                self._has_failed, choice = True, self._stock
-                self._record.note = _explained(self._host.name, error)
+                self._has_failed, self._record.note = True, _explained(self._host.name, error)
             if len(self.choices) >= _MOST_KEYS:
                 self.choices.clear()
             if may_work:
                 self.choices[key] = choice
             return choice
 
-    def _choose(self, call: Call, stream: int, may_work: bool) -> Choice:
-        host, launch = self._host, _Launch(call, self._values_of(call), stream, self._shop)
-        if self._beyond_help.get(launch.size):
-            return self._stock
+    def _choose(self, launch: _Launch, may_work: bool) -> Choice:
+        host, call = self._host, launch.call
         sample = host.sample(launch.values, host.grid(host.stock, call))
         if not all(sample.grid):
             return self._stock
@@ -235,7 +235,7 @@ class Dispatcher:
 def _beyond_help(stock: Timing, bandwidth: float) -> str:
     if stock.stock < _SHORTEST_SECONDS:
         return "it is too short to gain"
-    if _SATURATED[0] <= stock.bytes / stock.stock / bandwidth <= _SATURATED[1]:
+    if stock.bytes / stock.stock >= _SATURATED * bandwidth:
         return "it already moves its tensors at the card's bandwidth"
     return ""
 

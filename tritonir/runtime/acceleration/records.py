@@ -20,7 +20,7 @@ class Settings(NamedTuple):
 
 
 class Timing(NamedTuple):
-    """Seconds for one launch, and the bytes of the tensors that it was given."""
+    """Seconds for one launch, and the bytes of its tensors: 0 if it cannot have moved them all."""
 
     stock: float
     variant: float
@@ -93,4 +93,5 @@ def _numbers(record: VariantRecord) -> tuple[str, ...]:
         return str(record.launches), "-", "-", "-", "-"
     stock, variant, moved = record.timings[max(record.timings)]
     times = f"{stock * 1e6:.1f}", f"{variant * 1e6:.1f}"
-    return str(record.launches), *times, f"{stock / variant:.2f}x", f"{moved / variant / 1e9:.0f}"
+    speed = f"{moved / variant / 1e9:.0f}" if moved else "-"
+    return str(record.launches), *times, f"{stock / variant:.2f}x", speed

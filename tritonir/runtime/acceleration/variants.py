@@ -28,6 +28,8 @@ _FORMAT_VERSION = 1
 _WORTH_TUNING_SECONDS = 20e-6
 # Folded sizes serve few launches and take a place, so they must win by this much.
 _CONSTANTS_HANDICAP = 1.04
+# Above this share of the card's bandwidth, a kernel cannot have touched all of its tensors.
+_MOST_BANDWIDTH = 1.1
 
 
 class Variant:
@@ -115,7 +117,8 @@ class Workshop:
         runners = [self._host.stock, *(variant.runner for variant in variants)]
         launches = [partial(self._host.launch, each, stream=watch.stream) for each in runners]
         seconds = watch.seconds(launches)
-        return [Timing(seconds[0], own, watch.bytes) for own in seconds]
+        moved = watch.bytes * (watch.bytes <= _MOST_BANDWIDTH * watch.bandwidth * min(seconds))
+        return [Timing(seconds[0], own, moved) for own in seconds]
 
     def differs(self, variant: Variant, watch: Stopwatch) -> bool:
         """False too if the stock kernel differs from itself, as atomics may make it."""
