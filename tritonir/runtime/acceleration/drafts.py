@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tritonir import syntax
-from tritonir.analysis.addresses.accesses import accesses_of
+from tritonir.analysis.addresses.accesses import Access, accesses_of
 from tritonir.analysis.integers.axis_info import AxisAnalysis
 from tritonir.analysis.integers.axis_rules import step_of
 from tritonir.ir import Module, PointerType, UnitAttr
@@ -24,6 +24,7 @@ from tritonir.transforms.guards.binding import VARIANT_MARK
 # A trimmed or peeled row ranks above vectors of two elements, and below those of four.
 _REALIGNED_RUN = 3
 _REALIGNED = {"tt.contiguity", "tt.divisibility"}
+_MOST_TIMES_SMALLER = 8
 _SUMMARIES = {
     "narrowed": "32-bit indices",
     "unsigned": "unsigned division",
@@ -75,7 +76,7 @@ def draft(
     proves: bool = False,
 ) -> Draft:
     module, context = parse_ttir(host, text), PassContext()
-    costly, narrow = _costly_divisions(module), _widths(module)
+    costly, narrow = _costly_divisions(module), _main_widths(module)
     Accelerate(versions=versions).specialise(module, plan, context)
     syntax.verify(module)
     for remark in context.remarks:
@@ -97,10 +98,10 @@ def draft(
     facts = [message for reason, message in said if reason in ("constant", "aligned")]
     facts += dict.fromkeys(_SUMMARIES[reason] for reason, _ in said if reason in _SUMMARIES)
     facts += [f"{name}={size}" for name, size in config.items()]
-    is_promising = _costly_divisions(module) < costly or _widths(module) > narrow
+    is_promising = _costly_divisions(module) < costly or _main_widths(module) > narrow
     reasons = {reason for reason, _ in said}
     asks = list(plan.constants) if "constant" in reasons else [], "aligned" in reasons
-    widths = _widths(module, VECTOR_BYTES, shared=True)
+    widths = _widths(module, list(accesses_of(module.kernel)), VECTOR_BYTES, shared=True)
     return Draft(
         config, str(module), str(condition or ""), check, facts, *asks, widths, is_promising
     )
@@ -113,10 +114,17 @@ def _costly_divisions(module: Module) -> int:
     )
 
 
-def _widths(module: Module, most: int = WIDE_ENOUGH_BYTES, shared: bool = False) -> int:
+def _main_widths(module: Module) -> int:
+    """Widening a small access, such as the store of a tile's sums, does not pay for more code."""
+    sizes = {access: access.pointers.type.element_count for access in accesses_of(module.kernel)}
+    least = max(sizes.values(), default=0) / _MOST_TIMES_SMALLER
+    return _widths(module, [each for each in sizes if sizes[each] >= least], WIDE_ENOUGH_BYTES)
+
+
+def _widths(module: Module, accesses: list[Access], most: int, shared: bool = False) -> int:
     """The bytes that each access moves at once, or serves by one `shared` load, at its best."""
     axes, best = AxisAnalysis(module.kernel), dict[object, int]()
-    for access in accesses_of(module.kernel):
+    for access in accesses:
         run = max(width_of(access, axes).masked, shared * max(axes[access.pointers].constancy))
         if access.pointers.op and {*access.pointers.op.attributes} >= _REALIGNED:
             run = min(run, _REALIGNED_RUN)
