@@ -29,6 +29,7 @@ with tritonir.record(sys.argv[1]):
     shift[(2,)](y, y, (250, 1, 2), 1, 2.0, BLOCK=128)
 shift[(1,)](x, y, (100, 1, 2), 1, 2.0, BLOCK=128)
 """
+UNEDITED = ON_THE_STAND_IN.replace("with tritonir.record(sys.argv[1]):", "if True:")
 ON_A_GPU = """
 import torch
 x = torch.ones(256, device="cuda")
@@ -55,12 +56,25 @@ def test_each_distinct_launch_is_saved_once_and_replays(stand_in_env, tmp_path):
 
 
 def test_a_script_is_recorded_with_no_edit(stand_in_env, tmp_path):
-    unedited = ON_THE_STAND_IN.replace("with tritonir.record(sys.argv[1]):", "if True:")
-    (tmp_path / "script.py").write_text(KERNEL + unedited)
+    (tmp_path / "script.py").write_text(KERNEL + UNEDITED)
     command = [sys.executable, "-m", "tritonir", "--record", "saved", "script.py"]
     subprocess.run(command, env=stand_in_env("installed"), cwd=tmp_path, check=True)
     report = tritonir.check(tmp_path / "saved", select="race")
     assert report.checked == 3 and len(report.errors) == 1
+
+
+def test_a_script_has_its_passes_proved_with_no_edit(stand_in_env, tmp_path):
+    (tmp_path / "script.py").write_text(KERNEL + UNEDITED)
+    passes = "--passes", "buffer-ops{guard=launch}", "--prove"
+    done = subprocess.run(
+        [sys.executable, "-m", "tritonir", *passes, "script.py"],
+        env=stand_in_env("installed"),
+        cwd=tmp_path,
+        check=True,
+        capture_output=True,
+        text=True,
+    )
+    assert "[proved]" in done.stderr
 
 
 @pytest.mark.gpu
