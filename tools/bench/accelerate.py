@@ -25,13 +25,14 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from tools.bench.accelerate_report import print_tables
+from tools.bench.accelerate_report import print_tables, step_gain
 from tools.support.pool import Failed, each_result
 
 _STEPS, _PROFILES = 3, 2
-# A timing spans several steps, as a loop would. Short steps wait for the host, which is noisy.
-_MICROSECONDS_A_TIMING, _SHORT_STEP_MICROSECONDS = 5000, 3000
-_ROUNDS, _ROUNDS_OF_SHORT_STEPS = 8, 100
+# A timing spans several steps, as a loop would.
+_MICROSECONDS_A_TIMING, _ROUNDS = 5000, 8
+# A step that waits for the host is noisy, and gets more rounds.
+_STEADY_ENOUGH, _MOST_SECONDS_MORE = 0.003, 7
 _LAUNCH_COSTS = "launch costs", False
 
 
@@ -110,8 +111,13 @@ def _measure(run, modes):
         return _step_time(run, max(_STEPS, int(_MICROSECONDS_A_TIMING / once)))
 
     once = min(map(min, _in_turns(modes, 2, partial(_step_time, run)).values()))
-    rounds = _ROUNDS_OF_SHORT_STEPS if once < _SHORT_STEP_MICROSECONDS else _ROUNDS
-    steps = _in_turns(modes, rounds, warm_step_time)
+    steps = _in_turns(modes, _ROUNDS, warm_step_time)
+    pair, end = dict(list(modes.items())[:2]), time.monotonic() + _MOST_SECONDS_MORE
+    while len(pair) > 1 and time.monotonic() < end:
+        if step_gain(*map(steps.get, pair)).error < _STEADY_ENOUGH:
+            break
+        for mode, times in _in_turns(pair, _ROUNDS, warm_step_time).items():
+            steps[mode] += times
     profiles = _in_turns(modes, _PROFILES, partial(_kernel_times, run))
     return {
         mode: {

@@ -5,13 +5,29 @@ import json
 import operator
 from html import escape
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean, median, quantiles
+from typing import NamedTuple
 
 _NOTABLE_MICROSECONDS = 20
 _RAGGED, _ROUND = slice(-1), slice(-1, None)
 _MEAN = "Geometric mean"
 _BARS = {"kernels": ("Triton kernels", "#2f6fde"), "step": ("whole step", "#e0a030")}
 _LEFT, _TOP, _ROW, _PLOT = 130, 62, 26, 470
+
+
+class Gain(NamedTuple):
+    ratio: float
+    error: float
+
+
+def step_gain(stock, ours):
+    """Steps that ran next to each other met the same host, so their ratio is the steadiest.
+
+    It gives the median ratio, and its standard error as the quartiles have it.
+    """
+    ratios = list(map(operator.truediv, stock, ours))
+    low, middle, high = quantiles(ratios)
+    return Gain(middle, 0.93 * (high - low) / len(ratios) ** 0.5)
 
 
 def _ratios(dynamic, static, mode, sizes):
@@ -26,8 +42,7 @@ def _ratios(dynamic, static, mode, sizes):
         return sum(t for k, (t, _) in own if k in dynamic["names"] or k.startswith("triton_"))
 
     def step(at):
-        """Steps that ran next to each other met the same host, so their ratio is the steadiest."""
-        return median(map(operator.truediv, at["stock"]["steps"], at[mode]["steps"]))
+        return step_gain(at["stock"]["steps"], at[mode]["steps"]).ratio
 
     def worst(names):
         return min(
@@ -81,6 +96,11 @@ def print_tables(measured):
             print(f"\n{f'{mode}, {title}':20}", *(f"{column:>14}" for column in rows[_MEAN]))
             for name, row in rows.items():
                 print(f"{name:20}", *(f"{ratio:14.2f}" for ratio in row.values()))
+    print(f"\n{'':20} each size's step, with its standard error")
+    for name, found in measured["dynamic"].items():
+        sizes = (found[str(size)] for size in found["sizes"])
+        gains = (step_gain(at["stock"]["steps"], at["accelerated"]["steps"]) for at in sizes)
+        print(f"{name:20}", *(f"{ratio:8.3f} ± {error:.3f}" for ratio, error in gains))
     print(f"\n{'':20} first step, s: stock, added; all sizes: stock, added; warm; largest error")
     for name, found in measured["dynamic"].items():
         stock, added = found["stock seconds"], found["accelerated seconds"]
