@@ -57,6 +57,24 @@ def test_each_launch_runs_a_variant_whose_condition_it_meets():
     assert "==" not in " ".join(general.facts) and "division by multiplying" in general.facts
 
 
+@pytest.mark.parametrize("name", ["launch_enter_hook", "launch_exit_hook"])
+@pytest.mark.parametrize("is_chained", [True, False])
+def test_a_profiler_that_starts_late_hears_of_each_launch(monkeypatch, name, is_chained):
+    heard, knobs = [], triton.knobs.runtime
+    with tritonir.accelerate(choose="model", variants=1) as on:
+        assert added(1001, 24) == {1}
+        with monkeypatch.context() as patch:
+            if is_chained:
+                patch.setattr(getattr(knobs, name), "calls", [heard.append])
+            else:
+                patch.setattr(knobs, name, heard.append)
+            assert added(1001, 24) == added(1008, 32) == {1}
+        assert added(1001, 24) == {1}
+    assert [launch.get()["name"] for launch in heard] == ["repeat"] * 2
+    varied, left = on.kernels
+    assert varied.variants[0].launches == 3 and left.stock.launches == 1
+
+
 def test_a_diff_of_caches_pairs_a_variant_with_its_stock_kernel(tmp_path, monkeypatch):
     for name, context in (("A", nullcontext), ("B", partial(tritonir.accelerate, choose="model"))):
         monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / name))
@@ -110,8 +128,11 @@ class PretendStopwatch:
 
     stream, bytes, bandwidth = 0, 1000, 1e12
 
-    def __init__(self, ratio):
-        self.ratio, self.timed = ratio, 0
+    def __init__(self, ratio, agrees=True):
+        self.ratio, self.agrees, self.timed = ratio, agrees, 0
+
+    def agree(self, stock, other):
+        return self.agrees or stock is other
 
     def seconds(self, launches):
         self.timed += 1
@@ -137,6 +158,15 @@ def test_a_variant_runs_only_if_it_wins_and_a_second_run_times_nothing(
         assert ("2.00x" if launches else f"tried was {1 / ratio:.2f}x") in str(on)
         timed.append(watch.timed)
     assert 0 < timed[0] <= 5 and timed[1] == 0
+
+
+def test_a_faster_variant_with_other_results_is_dropped(monkeypatch, tmp_path):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(dispatcher, "can_time", lambda *_: True)
+    monkeypatch.setattr(dispatcher, "Stopwatch", lambda *_: PretendStopwatch(0.5, agrees=False))
+    with tritonir.accelerate() as on:
+        assert added(1001, 24) == {1}
+    assert not on.kernels[0].variants and "its results differed" in str(on)
 
 
 def test_a_failure_gives_a_warning_and_the_stock_kernel(monkeypatch):

@@ -84,8 +84,8 @@ def test_triton_and_inductor_on_a_gpu(tmp_path):
         [sys.executable, "-m", "tritonir", "--record", tmp_path / "saved", script], check=True
     )
     report = tritonir.check(tmp_path / "saved", select="correctness")
+    assert not report.skipped and report.checked >= 2
     assert [finding.rule for finding in report.findings] == ["race"]
-    assert report.checked >= 2 and not report.skipped
     assert any(
         "[3, 1, 2]" in path.read_text() for path in tmp_path.glob("saved/triton_*/*.launch.json")
     )

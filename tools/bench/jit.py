@@ -2,33 +2,41 @@
 
 It needs no GPU. Launches go through Triton's HIP launcher to the tests' stand-in library, which
 returns at once. Times are CPU times, taken in turns, and the least of each is reported.
+A launch under `accelerate()` is also timed with the processor's caches emptied, as a model's other
+work leaves them. Those times are medians.
 """
 
 import argparse
 import contextlib
+import operator
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")
 
+import numpy as np  # noqa: E402
 import triton  # noqa: E402
 from runtime import hip_stand_in  # noqa: E402
 from runtime.hip_stand_in import host  # noqa: E402
 
 from testdata import basic, matmul, strided  # noqa: E402
 from testdata.variants import Buffer  # noqa: E402
+from tritonir import accelerate  # noqa: E402
 from tritonir.runtime import Example, use_passes  # noqa: E402
 from tritonir.runtime.arguments import as_jit_argument  # noqa: E402
 
 VARIANTS = {v.name: v for v in (matmul.MATMUL, *basic.VARIANTS, *strided.VARIANTS)}
 LAUNCHED = ("vector_add.large", "swiglu", "strided_matmul")
 LAUNCHES = 2000
+OVER_ANY_CACHE_BYTES = 64 << 20
 
 
 def arguments_of(variant) -> dict:
@@ -75,6 +83,23 @@ def launch_seconds(variant, pipeline: str) -> float:
     return seconds / LAUNCHES
 
 
+def accelerated_launch_seconds(variant, other_bytes: int) -> tuple[float, float]:
+    """Triton's, and what `accelerate()` adds, if so many bytes are written between launches."""
+    start_kernel = partial(variant.kernel[variant.grid], **arguments_of(variant))
+    times = {contextlib.nullcontext: [], partial(accelerate, choose="model"): []}
+    other = np.zeros(other_bytes, np.uint8)
+    for turned_on in [*times] * 300:
+        with turned_on():
+            for _ in range(30):
+                start_kernel()
+            other += 1
+            start = time.perf_counter()
+            start_kernel()
+            times[turned_on].append(time.perf_counter() - start)
+    plain, ours = times.values()
+    return median(plain), median(map(operator.sub, ours, plain))
+
+
 def least_of_each(measure, subject, pipeline: str, repeats: int) -> tuple[float, float]:
     pairs = [(measure(subject, ""), measure(subject, pipeline)) for _ in range(repeats)]
     plain, hooked = zip(*pairs, strict=True)
@@ -94,6 +119,11 @@ def report(pipeline: str, repeats: int) -> None:
         times = least_of_each(launch_seconds, VARIANTS[name], pipeline, 5 * repeats)
         plain, hooked = (seconds * 1e6 for seconds in times)
         print(f"| {name} | {plain:.1f} | {hooked:.1f} | {hooked - plain:.1f} |")
+    print("\n| launch | Triton, us | added by accelerate(), us |\n|---|---|---|")
+    for name in LAUNCHED:
+        for state, other_bytes in (("warm", 0), ("cold", OVER_ANY_CACHE_BYTES)):
+            plain, added = accelerated_launch_seconds(VARIANTS[name], other_bytes)
+            print(f"| {name}, {state} | {plain * 1e6:.1f} | {added * 1e6:+.1f} |")
     rows = {n: least_of_each(compile_seconds, v, pipeline, repeats) for n, v in VARIANTS.items()}
     print_compiles("cold caches", rows)
     first = ("vector_add", "attention", "matmul")

@@ -11,6 +11,7 @@ from typing import Any
 
 import triton
 from triton.compiler.compiler import ASTSource, CompiledKernel, make_backend
+from triton.knobs import HookChain
 
 from tritonir.runtime.acceleration.dispatcher import Dispatcher, leave_alone
 from tritonir.runtime.acceleration.host import Call, Config, Host, Request, Unsuited, arguments_of
@@ -22,7 +23,7 @@ from tritonir.runtime.jit.report import METADATA_KEY
 from tritonir.runtime.jit.selection import in_use
 
 # A launcher takes the grid, the stream, two handles, three values for profilers, then the rest.
-_STREAM, _PROFILERS, _ARGUMENTS = 3, 6, 9
+_STREAM, _HANDLES, _PROFILERS, _ARGUMENTS = 3, 4, 6, 9
 
 
 def hook_jit(undo: contextlib.ExitStack, state: State) -> None:
@@ -44,6 +45,21 @@ def hook_jit(undo: contextlib.ExitStack, state: State) -> None:
         return property(run)
 
     replace_attribute(undo, CompiledKernel, "run", hooked)
+    replace_attribute(undo, CompiledKernel, "launch_metadata", _only_for_profilers)
+
+
+def _only_for_profilers(stock: Any) -> Any:
+    """Triton describes each launch to its hooks, even to none. Skipping that pays for a look-up."""
+    knobs = triton.knobs.runtime
+
+    def launch_metadata(kernel: Any, *launch: Any, **named: Any) -> Any:
+        enter, leave = knobs.launch_enter_hook, knobs.launch_exit_hook
+        is_unheard = type(enter) is type(leave) is HookChain and not (enter.calls or leave.calls)
+        if is_unheard and kernel.function is not None:  # Else the stock method loads the kernel.
+            return None
+        return stock(kernel, *launch, **named)
+
+    return launch_metadata
 
 
 def _dispatching(kernel: Any, launcher: Any, state: State) -> Any:
@@ -56,16 +72,23 @@ def _dispatching(kernel: Any, launcher: Any, state: State) -> Any:
 
     def launch(*call: Any) -> Any:
         try:
-            runner, record = choices[key_of(call)]
+            (run, handles, _), record = choices[key_of(call)]
         except (KeyError, TypeError, AttributeError):
-            runner, record = choose(call, call[_STREAM])
+            (run, handles, _), record = choose(call, call[_STREAM])
         record.launches += 1
-        return runner(*call)
+        x, y, z, stream, function, packed, described, enter, leave = call[:_ARGUMENTS]
+        if handles:
+            function, packed = handles
+        if described is None and type(enter) is HookChain:
+            enter = leave = None
+        return run(x, y, z, stream, function, packed, described, enter, leave, *call[_ARGUMENTS:])
 
     return launch
 
 
 class _JitHost(Host):
+    """A runner is a launcher, the handles that replace the caller's, and what keeps them loaded."""
+
     grid_places = ("call[0]", "call[1]", "call[2]")
 
     def __init__(self, kernel: Any, launcher: Any) -> None:
@@ -73,7 +96,7 @@ class _JitHost(Host):
         if type(source) is not ASTSource:
             raise Unsuited("it is written in Gluon or compiled from a file, so its layouts are set")
         check_is_plain(metadata)
-        self.name, self.identity, self.stock = kernel.name, kernel.hash, launcher
+        self.name, self.identity, self.stock = kernel.name, kernel.hash, (launcher, (), None)
         self.family = source.fn.cache_key
         self.never_constant = [each.name for each in source.fn.params if each.do_not_specialize]
         self.arguments = [
@@ -113,14 +136,13 @@ class _JitHost(Host):
     def runner(self, config: Config, kernel: Any) -> Any:
         run = kernel.run  # This loads it, which sets `function`.
         if type(kernel) is not CompiledKernel:  # It has a launch check and handles of its own.
-            return run
-        handles = kernel.function, kernel.packed_metadata
-        return lambda x, y, z, stream, _function, _metadata, *rest, _keep=kernel: run(
-            x, y, z, stream, *handles, *rest
-        )
+            return run, (), kernel
+        return run, (kernel.function, kernel.packed_metadata), kernel
 
     def launch(self, runner: Any, call: Call, stream: int) -> None:
-        runner(*call[:_PROFILERS], None, None, None, *call[_ARGUMENTS:])
+        run, handles, _ = runner
+        handles = handles or call[_HANDLES:_PROFILERS]
+        run(*call[:_HANDLES], *handles, None, None, None, *call[_ARGUMENTS:])
 
     def grid(self, runner: Any, call: Call) -> tuple[int, ...]:
         return tuple(map(operator.index, call[:_STREAM]))
