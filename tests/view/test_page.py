@@ -225,6 +225,10 @@ def test_the_whole_view_lives_in_the_address(browser, visit, page, server):
         getattr(browser, move)()
         assert comes_to(browser, views[index]) == views[index], (move, index)
     browser.get(f"{server}/0.html#{browser.current_url.partition('#')[2]}")
+    # After a move in the history, Firefox's driver may return while the old page is still there.
+    loaded = "return document.readyState == 'complete' && location.origin"
+    waiting = ui.WebDriverWait(browser, 20, 0.05, [exceptions.JavascriptException])
+    waiting.until(lambda _: browser.execute_script(loaded) == server)
     assert comes_to(browser, views[3]) == views[3]
 
 
