@@ -1,6 +1,6 @@
 import pytest
 
-from tools.support.browser import BROWSERS, find_browser, open_browser, settle
+from tools.support.browser import BROWSERS, find_browser, load, open_browser
 
 
 @pytest.fixture(scope="session", params=BROWSERS)
@@ -19,8 +19,7 @@ def visit(browser, tmp_path):
     def visit(html, fragment=""):
         page = next(pages)
         page.write_text(html, encoding="utf-8")
-        browser.get(page.as_uri() + fragment)
-        settle(browser)
+        load(browser, page.as_uri() + fragment)
 
     yield visit
     if browser.name != "firefox":  # Its driver keeps no log.

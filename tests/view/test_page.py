@@ -9,7 +9,7 @@ from itertools import islice
 import pytest
 
 import tritonir
-from tools.support.browser import point_at, settle
+from tools.support.browser import load, point_at, settle
 from tools.support.page_faults import faults_of, view_names
 from tools.support.random_layouts import random_layouts
 from tools.support.staging_kernels import conversion_kernel
@@ -214,7 +214,7 @@ def test_the_whole_view_lives_in_the_address(browser, visit, page, server):
     views.append(whole_view(browser))
     assert views[2][-1] > 0 and views[3][-1] > 0 and views[3][0][0][0] == 77 * 64 + 41
     browser.execute_async_script("setTimeout(arguments[0], 130)")  # For the address to follow.
-    browser.refresh()
+    load(browser)
     assert comes_to(browser, views[3]) == views[3]
     for move, index in [
         ("back", 2),
@@ -224,11 +224,7 @@ def test_the_whole_view_lives_in_the_address(browser, visit, page, server):
     ]:
         getattr(browser, move)()
         assert comes_to(browser, views[index]) == views[index], (move, index)
-    browser.get(f"{server}/0.html#{browser.current_url.partition('#')[2]}")
-    # After a move in the history, Firefox's driver may return while the old page is still there.
-    loaded = "return document.readyState == 'complete' && location.origin"
-    waiting = ui.WebDriverWait(browser, 20, 0.05, [exceptions.JavascriptException])
-    waiting.until(lambda _: browser.execute_script(loaded) == server)
+    load(browser, f"{server}/0.html#{browser.current_url.partition('#')[2]}")
     assert comes_to(browser, views[3]) == views[3]
 
 
@@ -279,7 +275,7 @@ def test_a_diff_keeps_what_was_opened(browser, visit, matmul, testdata):
     assert faults_of(browser, "kernel-0") == []
     click(browser, "summary")
     browser.execute_async_script("setTimeout(arguments[0], 130)")
-    browser.refresh()
+    load(browser)
     assert "ttg.local_" in texts(browser, "details[open] td")[0]
 
 

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import tritonir
-from tools.support.browser import BROWSERS, open_browser
+from tools.support.browser import BROWSERS, load, open_browser
 from tools.support.page_faults import faults_of, view_names
 from tritonir.view import to_html
 
@@ -28,7 +28,7 @@ def main():
             page = file.resolve() if file.suffix == ".html" else Path(folder, f"{number}.html")
             if file.suffix != ".html":
                 page.write_text(to_html(tritonir.load(file)), encoding="utf-8")
-            driver.get(page.as_uri())
+            load(driver, page.as_uri())
             # Layouts all have one form, so a few stand for the rest.
             names = [n for n in view_names(driver) if "slice" not in n and not n[-2:].isdigit()]
             for name in (n for n in names if "layout-" not in n or n.endswith("-0")):

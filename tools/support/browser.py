@@ -63,6 +63,25 @@ def resize(driver, width, height):
     driver.set_window_size(2 * width - inner[0], 2 * height - inner[1])
 
 
+def load(driver, url=None):
+    """Open another page, or this one again. Firefox's driver may return before it is there."""
+    from selenium.common.exceptions import JavascriptException
+    from selenium.webdriver.support.ui import WebDriverWait
+
+    def loaded_at():
+        is_there = "document.readyState == 'complete' && location.protocol != 'about:'"
+        return driver.execute_script(f"return {is_there} && performance.timeOrigin")
+
+    before = loaded_at()
+    if url:
+        driver.get(url)
+    else:
+        driver.refresh()
+    waiting = WebDriverWait(driver, 60, 0.02, [JavascriptException])
+    waiting.until(lambda _: loaded_at() not in (None, False, before))
+    settle(driver)
+
+
 def settle(driver):
     """Wait until what was asked for has been drawn."""
     driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
