@@ -12,7 +12,6 @@ import contextlib
 import fcntl
 import itertools
 import json
-import operator
 import os
 import signal
 import sys
@@ -23,9 +22,9 @@ import warnings
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from tools.bench.accelerate_report import print_tables, step_gain
+from tools.support.added_cost import added_cost
 from tools.support.pool import Failed, each_result
 
 _STEPS, _PROFILES = 3, 2
@@ -212,6 +211,10 @@ def _job(job, folder, with_model, seconds):
         return found | {"sizes": timed, "names": names, "varied": varied, "report": str(on)}
 
 
+def _launch_microseconds(launch):
+    return timeit.repeat(launch, number=100, repeat=2)[-1] / 100 * 1e6
+
+
 def _launch_costs(folder, seconds):
     """The host's time for a launch so small that the card is never what it waits for."""
     with _compiling(folder, seconds):
@@ -229,16 +232,11 @@ def _launch_costs(folder, seconds):
         }
         for launch in launches.values():
             launch()
-    costs = {}
     with _locked(folder / "compiling"):
-        for name, launch in launches.items():
-            times = {contextlib.nullcontext: [], tritonir.accelerate: []}
-            for turned_on in [*times] * 100:
-                with turned_on():
-                    took = timeit.repeat(launch, number=100, repeat=2)[-1]
-                times[turned_on].append(took / 100 * 1e6)
-            stock, ours = times.values()
-            costs[name] = median(stock), median(map(operator.sub, ours, stock))
+        costs = {
+            name: added_cost(partial(_launch_microseconds, launch), tritonir.accelerate, 100)
+            for name, launch in launches.items()
+        }
     return {"card": torch.cuda.get_device_name(), "launch costs": costs}
 
 

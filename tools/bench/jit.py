@@ -8,7 +8,6 @@ work leaves them. Those times are medians.
 
 import argparse
 import contextlib
-import operator
 import os
 import subprocess
 import sys
@@ -16,7 +15,6 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
@@ -29,6 +27,7 @@ from runtime.hip_stand_in import host  # noqa: E402
 
 from testdata import basic, matmul, strided  # noqa: E402
 from testdata.variants import Buffer  # noqa: E402
+from tools.support.added_cost import added_cost  # noqa: E402
 from tritonir import accelerate  # noqa: E402
 from tritonir.runtime import Example, use_passes  # noqa: E402
 from tritonir.runtime.arguments import as_jit_argument  # noqa: E402
@@ -86,18 +85,17 @@ def launch_seconds(variant, pipeline: str) -> float:
 def accelerated_launch_seconds(variant, other_bytes: int) -> tuple[float, float]:
     """Triton's, and what `accelerate()` adds, if so many bytes are written between launches."""
     start_kernel = partial(variant.kernel[variant.grid], **arguments_of(variant))
-    times = {contextlib.nullcontext: [], partial(accelerate, choose="model"): []}
     other = np.zeros(other_bytes, np.uint8)
-    for turned_on in [*times] * 300:
-        with turned_on():
-            for _ in range(30):
-                start_kernel()
-            other += 1
-            start = time.perf_counter()
+
+    def seconds():
+        for _ in range(30):
             start_kernel()
-            times[turned_on].append(time.perf_counter() - start)
-    plain, ours = times.values()
-    return median(plain), median(map(operator.sub, ours, plain))
+        np.add(other, 1, out=other)
+        start = time.perf_counter()
+        start_kernel()
+        return time.perf_counter() - start
+
+    return added_cost(seconds, partial(accelerate, choose="model"), 300)
 
 
 def least_of_each(measure, subject, pipeline: str, repeats: int) -> tuple[float, float]:

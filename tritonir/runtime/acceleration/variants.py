@@ -114,17 +114,18 @@ class Workshop:
 
     def time(self, variants: Sequence[Variant], watch: Stopwatch) -> list[Timing]:
         """The stock kernel's timing, then each variant's."""
-        runners = [self._host.stock, *(variant.runner for variant in variants)]
-        launches = [partial(self._host.launch, each, stream=watch.stream) for each in runners]
-        seconds = watch.seconds(launches)
+        seconds = watch.seconds(self._stock_and(variants, watch))
         moved = watch.bytes * (watch.bytes <= _MOST_BANDWIDTH * watch.bandwidth * min(seconds))
         return [Timing(seconds[0], own, moved) for own in seconds]
 
     def differs(self, variant: Variant, watch: Stopwatch) -> bool:
         """False too if the stock kernel differs from itself, as atomics may make it."""
-        runners = self._host.stock, variant.runner
-        stock, own = (partial(self._host.launch, each, stream=watch.stream) for each in runners)
+        stock, own = self._stock_and([variant], watch)
         return not watch.agree(stock, own) and watch.agree(stock, stock)
+
+    def _stock_and(self, variants: Sequence[Variant], watch: Stopwatch) -> list[partial[None]]:
+        runners = [self._host.stock, *(variant.runner for variant in variants)]
+        return [partial(self._host.launch, each, stream=watch.stream) for each in runners]
 
     def save(self, variants: Sequence[Variant], memory: dict[str, Any]) -> None:
         kept = [(each.draft, list(each.record.timings.items())) for each in variants]

@@ -23,6 +23,7 @@ from tritonir.transforms.accelerate.tiles import (
     like,
 )
 from tritonir.transforms.accelerate.widths import VECTOR_BYTES, hints
+from tritonir.transforms.lift_to_ttir.tensors import broadcast
 
 
 class Trim(NamedTuple):
@@ -40,18 +41,18 @@ def rewrite(trim: Trim) -> None:
     column = Copy(build.constant(0, TensorType((*rows, 1), i32)))
     skipped, end = _turn(build, trim, column)
 
-    lanes, ends = _lanes(build, tile.shape), _spread(build, end, tile.shape)
-    wide = Copy(build.binary("arith.addi", lanes, _spread(build, skipped, tile.shape)))
+    lanes, ends = _lanes(build, tile.shape), broadcast(build, end, tile.shape)
+    wide = Copy(build.binary("arith.addi", lanes, broadcast(build, skipped, tile.shape)))
     wide.values[trim.edge.op.result] = build.compare("slt", lanes, ends)
     past_end = build.compare("sge", lanes, _with(build, "addi", ends, run))
     past_end = build.binary("arith.andi", past_end, _is_below(build, lanes, width - run))
     is_kept = build.binary("arith.ori", wide.values[trim.edge.op.result], past_end)
 
     shape = (*rows, 2 * run)
-    lanes, ends = _lanes(build, shape), _spread(build, end, shape)
+    lanes, ends = _lanes(build, shape), broadcast(build, end, shape)
     last = build.constant(width - run, lanes.type)
     vector = build.select(_is_below(build, lanes, run), last, _with(build, "subi", ends, run))
-    turned = build.binary("arith.addi", lanes, _spread(build, skipped, shape))
+    turned = build.binary("arith.addi", lanes, broadcast(build, skipped, shape))
     narrow = Copy(_with(build, "andi", build.binary("arith.addi", vector, turned), width - 1))
 
     aligned, has_stored = {start.access.op for start in trim.starts}, False
@@ -101,7 +102,7 @@ def _aligned(build: Builder, first: Value, wide: Copy, run: int) -> Value:
         contiguity=[*ones, shape[-1]],
         divisibility=[*ones, min(VECTOR_BYTES, run * step_of(first.type))],
     )
-    spread = _spread(build, first, shape)
+    spread = broadcast(build, first, shape)
     return build.value("tt.addptr", spread.type, spread, wide.lanes, **claims)
 
 
@@ -124,13 +125,7 @@ def _lanes(build: Builder, shape: Shape) -> Value:
     lanes = build.value("tt.make_range", TensorType(shape[-1:], i32), start=0, end=shape[-1])
     if len(shape) > 1:
         lanes = build.value("tt.expand_dims", TensorType((1, shape[-1]), i32), lanes, axis=0)
-    return _spread(build, lanes, shape)
-
-
-def _spread(build: Builder, value: Value, shape: Shape) -> Value:
-    if value.type.shape == shape:
-        return value
-    return build.value("tt.broadcast", TensorType(shape, value.type.scalar), value)
+    return broadcast(build, lanes, shape)
 
 
 def _with(build: Builder, name: str, value: Value, number: int) -> Value:
